@@ -27,6 +27,7 @@ MOVED = {
     "decisions.part:Valuation": "decisions.part:StateValues",
     "decisions.play": "play",
     "explore.programs.places": "explore.programs.state_table",
+    "explore.programs.stand_ins.tallies": "explore.tracing.terms",
     "explore.replay.tangles": "explore.replay.dependent_uniforms",
     "formats.names:_valuation": "chain.state_names:model_state",
     "formulas.checking": "conjectures.checks",

@@ -91,7 +91,7 @@ class Explorer(Generic[Node]):
 
     def _expand(self, goal: int | None, memory: MemoryWatch) -> None:
         nodes, numbering, mutation, node_of = self.nodes, self.numbering, self._mutation, self.game.node
-        met, is_watching, check_at = numbering.met, not mutation.is_resting, 0
+        met, is_watching, check_at = numbering.met, bool(self._runaway) and not mutation.is_resting, 0
         try:
             for i, state in enumerate(islice(self.states, len(nodes), goal), len(nodes)):
                 if is_watching:
@@ -109,7 +109,7 @@ class Explorer(Generic[Node]):
                     if goal is None and self._runaway and monotonic() > self._runaway.due:
                         self._runaway.look(self.states, self._scratch())
         except ExactGamesError:
-            self._check_generators(len(nodes) + 1)  # the likelier cause
+            self.check_generators()  # the likelier cause
             raise
         self.twins.sift(met)
         self._check_generators(len(nodes))
@@ -146,6 +146,10 @@ class Explorer(Generic[Node]):
         self.twins.check(behaviour, scratch.met)
         if self._symmetry:
             self._symmetry.spot_check(behaviour)
+
+    def check_generators(self) -> None:
+        """Refuse rules that have drawn from elsewhere, up to the state at which exploring has been cut short."""
+        self._check_generators(len(self.nodes) + 1)
 
     def _check_generators(self, done: int) -> None:
         """If some generator has moved, find the state at which the rules move it. Another thread may be to blame."""

@@ -8,6 +8,7 @@ import io
 import itertools
 import logging
 import math
+import operator
 import os
 import pickle
 import random
@@ -27,8 +28,7 @@ import pytest
 import sympy
 
 import exactgames as eg
-from exactgames.explore.programs import freezing
-from exactgames.explore.programs.stand_ins import tallies
+from exactgames.explore.programs import freezing, hooks
 
 D6 = eg.die(6)
 GEOMETRIC = {k: F(5, 6) ** (k - 1) / 6 for k in (1, 2, 7)}
@@ -630,11 +630,12 @@ def test_the_guard_finds_a_wrong_merge(monkeypatch):
 def test_the_guard_plays_the_untouched_function(monkeypatch):
     def counted():
         count = 0
-        count += randint(0, 1)
-        return count + 1
+        for _ in range(3):
+            count += randint(0, 1)
+        return count
 
-    monkeypatch.setattr(tallies.Tally, "__add__", lambda tally, _: tally)
-    with pytest.raises(eg.RulesError, match=r"test_exact.py, line \d+, returns [12], and its chain [01]"):
+    monkeypatch.setattr(hooks, "with_transcripts", lambda *_: operator.sub)
+    with pytest.raises(eg.RulesError, match=r"test_exact.py, line \d+, returns [123], and its chain -[123]"):
         eg.exact(counted)
 
 

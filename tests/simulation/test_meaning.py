@@ -543,7 +543,7 @@ def test_games_that_were_not_explored_may_return_something():
         lead = 0
         while random.randint(0, 1):
             lead += random.choice([1, 2])
-            if lead % 1000 == 999:
+            if lead % 10**9 == 10**9 - 1:
                 return lead
         return None
 

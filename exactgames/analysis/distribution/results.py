@@ -36,8 +36,8 @@ from exactgames.explore.exploration import explored
 from exactgames.explore.programs.result_ranges import Known
 from exactgames.explore.programs.rewards import Amounts, Payments, Transfers, own_holes
 from exactgames.explore.programs.search import Found
-from exactgames.explore.programs.stand_ins.tallies import Affine, Amount
 from exactgames.explore.programs.templates import Hole, Looked, Template
+from exactgames.explore.tracing.terms import Affine, Amount
 from exactgames.explore.weights import FloatReader
 from exactgames.linalg.rows import Row
 from exactgames.linalg.solver import Accuracy
@@ -54,7 +54,7 @@ PARTIAL_DIGITS = 60
 
 
 class EndingValue(NamedTuple):
-    """What one ending gives: a template, and each of its holes as a function of the ending's tallies."""
+    """What one ending gives: a template, and each of its holes as a function of the ending's totals."""
 
     template: Template
     numbers: Sequence[Affine]
@@ -74,7 +74,7 @@ class _Class:
 
 
 class Games:
-    """The chain of a simulation, with the transfers that its moves make between tallies, but without its results."""
+    """The chain of a simulation, with the transfers that its moves make between totals, but without its results."""
 
     def __init__(self, found: Found) -> None:
         rows = [moves.row for moves in found.moves]

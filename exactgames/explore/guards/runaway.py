@@ -50,8 +50,8 @@ def _parts(value: object, name: str = "state", depth: int = 3) -> Iterator[tuple
             yield from _parts(part, f"{name}[{place}]", depth - 1)
 
 
-def largest_number(reach: Reach, start: State, below: float = HUGE) -> float:
-    """Return the largest size, under `below`, of the numbers and collections in the rules and in the start."""
+def sizes_in(reach: Reach, start: State) -> list[float]:
+    """Return the sizes of the numbers and collections in the rules and in the start."""
     codes = [code for function in reach.functions for code in nested_code(function.__code__)]
     constants = [constant for code in codes for constant in code.co_consts]
     held = [*constants, *(value for values in reach.named.values() for value in values)]
@@ -59,7 +59,7 @@ def largest_number(reach: Reach, start: State, below: float = HUGE) -> float:
     held += gc.get_referents(*holders)
     lengths = [len(value) for value in reach.objects if isinstance(value, list | tuple | dict | set)]
     sizes = [*lengths, *map(_size, held), *(size for _, size in _parts(start))]
-    return max((size for size in sizes if size and size < below), default=0)
+    return [size for size in {*sizes} if size and size < HUGE]
 
 
 class RunawayWatch:
@@ -80,7 +80,7 @@ class RunawayWatch:
             largest = late if 4 * (place + 1) > 3 * len(probed) else early
             for name, size in _parts(state):
                 largest[name] = max(largest.get(name, 0), size)
-        far = max(LEAST_SUSPECT, FAR * largest_number(self._reach, states[0]))
+        far = max(LEAST_SUSPECT, FAR * max(sizes_in(self._reach, states[0]), default=0))
         if growing := [name for name, size in late.items() if size > max(far, early.get(name, HUGE))]:
             self.due = math.inf
             names = " and ".join(sorted(growing, key=late.__getitem__, reverse=True)[:3])

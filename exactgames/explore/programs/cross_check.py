@@ -1,27 +1,27 @@
-"""Playing the untouched program against the chain that was found for it.
+"""Playing real games against the commands that were found for a program.
 
-Games are played at random, each from its start to its end with no merging. Each step must be a move of the chain.
-The untouched function is then given the same draws, as plain numbers and whole shuffles. It must ask for just those,
-and return what the chain gives along that path. This tests the rewriting, the stand-ins and the merging at once.
+Games are played at random, each from its start to its end, with no merging and no tracers. Each step must be a move of
+its state's command, and give the same numbers. The untouched function is then given the same draws, as plain numbers
+and whole shuffles. It must ask for just those, and return the same. This tests the rewriting, the stand-ins, the
+tracing and the merging at once.
 """
 
 import math
-from collections.abc import Container, Sequence
 from numbers import Number
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from exactgames.errors import RulesError, brief
-from exactgames.explore.programs.absorption import composed
 from exactgames.explore.programs.draws import Sampler
-from exactgames.explore.programs.freezing import Freezer
+from exactgames.explore.programs.freezing import Freezer, spelt
 from exactgames.explore.programs.observed_state import Sighting
 from exactgames.explore.programs.program import Program
 from exactgames.explore.programs.random_runs import Script, script_of, wander
 from exactgames.explore.programs.runs import Mismatch, Stopped
-from exactgames.explore.programs.stand_ins.tallies import Amount, Transfer
-from exactgames.explore.programs.state_table import Moves, Places
+from exactgames.explore.programs.shapes import ProgramShape, Shapes
 from exactgames.explore.replay.trail import Impure, Refused, calling_line
 from exactgames.explore.replay.uniform import NeedsRewriting
+from exactgames.explore.tracing.terms import value_of
+from exactgames.explore.tracing.tracers import specimen
 
 ADVICE = (
     "Something that the game depends on is out of sight, such as the address of an object or a library's own state. "
@@ -29,15 +29,20 @@ ADVICE = (
 )
 
 
+def _is_close(one: Any, other: Any) -> bool:
+    """A sum of floats may be off by rounding."""
+    return math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-9) or (one != one and other != other)
+
+
 def _is_same(freezer: Freezer, found: object, expected: object) -> bool:
-    """A sum of floats may be off by rounding, and numpy's numbers stand for Python's."""
-    ones, others = (freezer.freeze([value], in_full=True).parts for value in (found, expected))
+    """Return whether two results agree, where numpy's numbers stand for Python's."""
+    ones, others = (freezer.freeze([value], in_full=True).everything for value in (found, expected))
     if len(ones) != len(others):
         return False
     for one, other in zip(ones, others):
         one, other = (x.item() if type(x).__module__ == "numpy" and not x.shape else x for x in (one, other))  # type: ignore[attr-defined]
         if isinstance(one, float) and isinstance(other, float):
-            if not math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-9) and not (one != one and other != other):
+            if not _is_close(one, other):
                 return False
         elif isinstance(one, Number | str | bytes | None) and (
             one != other or isinstance(one, bool) != isinstance(other, bool)
@@ -46,51 +51,57 @@ def _is_same(freezer: Freezer, found: object, expected: object) -> bool:
     return True
 
 
-class Guard:
-    def __init__(
-        self, program: Program, places: Places, moves: Sequence[Moves], beyond: Container[int], sampler: Sampler
-    ) -> None:
-        self._beyond = beyond  # where a game is given up, since the chain says nothing of it
-        self.program, self.places, self.moves, self.sampler = program, places, moves, sampler
-        self.runner = program.runner
-        self._so_far: Transfer | None = None  # within a pass
-        self._allowed: dict[int, set[object]] = {}
+def _agree(expected: Any, found: Any) -> bool:
+    """The first is a number of a shape, which is spelt, or the exact value of a slot."""
+    if type(found) is int:
+        return bool(expected == found)
+    if isinstance(found, float):
+        return expected == spelt(found) if isinstance(expected, str) else _is_close(expected, found)
+    return bool(expected == (int(found) if type(found).__module__ == "numpy" else found))
+
+
+class CrossCheck:
+    def __init__(self, program: Program, shapes: Shapes, sampler: Sampler) -> None:
+        self.program, self.runner, self.shapes, self.sampler = program, program.runner, shapes, sampler
+        self._shape: ProgramShape = shapes.start
+        self._values: list[Any] = []
 
     def check(self, games: int, most_steps: int) -> None:
         runner = self.runner
-        played: list[tuple[Script, int, list[Amount]]] = []
+        played: list[tuple[Script, object]] = []
         last_step = runner.steps + most_steps
         for _ in range(games):
-            self._place, self._amounts, self._so_far = 0, list[Amount](), None
+            self._shape, self._values = self.shapes.start, []
             if way := wander(runner, self.sampler, most_steps // 4, self._follow):
-                played.append((script_of(runner, self.sampler, way), self._place, self._amounts))
+                assert self._shape.result is not None
+                played.append((script_of(runner, self.sampler, way), self._shape.result.filled(self._values)))
             if runner.steps > last_step:
                 break
         with self.program.untouched():
-            for script, place, amounts in played:
-                self._replay(script, self.places.results[place].filled(amounts))
+            for script, expected in played:
+                self._replay(script, expected)
 
     def _follow(self, sighting: Sighting) -> None:
-        transfer = sighting.transfer if self._so_far is None else composed(self._so_far, sighting.transfer)
-        self._so_far = transfer if sighting.is_within_a_pass else None
         if sighting.is_within_a_pass:
             return
-        source, (row, transfers, _) = self._place, self.moves[self._place]
-        if source not in self._allowed:
-            self._allowed[source] = set(zip(row.targets, transfers))
-        target = self.places.numbers.get(sighting.key)
-        if target is None or (target, transfer) not in self._allowed[source]:
-            self._fail(
-                f"Two games were taken for one state ({self.places.labels[source]}), but went on differently"
-                + ("." if sighting.result else f" by {calling_line()}")
-            )
-        amounts = self._amounts
-        self._amounts = [sum(amounts[slot] * factor for slot, factor in terms) + c for terms, c in transfer]
-        self._place = target
-        if target in self._beyond:
+        source, values = self._shape, self._values
+        if (command := source.tree.find(values)) is None:  # the game has gone beyond what was explored
             self.runner.draws.abandon(Stopped(True))
+        frame, numbers = sighting.reading.frame, list(map(specimen, sighting.reading.numbers))
+        for shape, terms, _ in command.updates:
+            if shape.frame == frame:
+                onward = [value_of(term, values) for term in terms]
+                expected = shape.numbers(onward)
+                if all(map(_agree, expected, numbers)):
+                    self._shape, self._values = shape, onward
+                    return
+        self._fail(
+            f"Two games were taken for one state ({source.label(tuple(values))}), but went on differently"
+            + ("." if sighting.result else f" by {calling_line()}")
+        )
 
     def _fail(self, problem: str) -> NoReturn:
+        self.runner.slots.give_up_tracing()
         if key := self.runner.key:
             key.fails(RulesError(f"{problem}\nSo key leaves out something that matters."))
         raise Refused(RulesError(f"{problem}\n{ADVICE}"))

@@ -8,17 +8,18 @@ from functools import cache
 from itertools import accumulate
 from math import perm
 from random import Random
-from typing import TYPE_CHECKING, NoReturn, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 from exactgames.explore.programs.stack import entry
 from exactgames.explore.programs.stand_ins.decks import Dealt, Deck, Decks
 from exactgames.explore.programs.stand_ins.histories import History
-from exactgames.explore.programs.stand_ins.opaque import look_at
 from exactgames.explore.reach import Reach
 from exactgames.explore.replay.kept_lists import refill
 from exactgames.explore.replay.rng import ExactRandom
 from exactgames.explore.replay.trail import Abandon, Rerun, TooMany, calling_line
 from exactgames.explore.replay.uniform import Linear, Uniform
+from exactgames.explore.tracing.opaque import look_at
+from exactgames.explore.tracing.tracers import TRACED, plain_if_kept, plain_within
 from exactgames.explore.weights import FloatReader
 from exactgames.numbers.types import Scalar
 from exactgames.runtime.limits import limit
@@ -32,12 +33,17 @@ CARD = "card"
 RUN_STEPS = 40  # of the limit `steps`, for starting and stopping a run
 LEAST_RUNS = 1000  # that any search makes, with its random games
 PATIENCE = 2000  # runs from one state, before it is asked whether they can all be listed
+FEW_OPTIONS = 8  # of a choice, for it to be made without reading them
 FEW_ORDERS = 200  # are listed at once, which is quicker than card by card
 
 
 @cache
 def _has_many_orders(size: int, count: int) -> bool:
     return count > 1 and perm(size, min(count, FEW_ORDERS.bit_length())) > FEW_ORDERS
+
+
+def _holds_tracers(option: object) -> bool:
+    return not TRACED.isdisjoint(map(type, option if type(option) is tuple else [option]))
 
 
 class Costly(Abandon):
@@ -105,6 +111,7 @@ class Draws(ExactRandom):
             return None
         if isinstance(other, str):
             other = variables[other] if other in variables else caller.f_globals.get(other)
+        other = plain_if_kept(other)
         return (lambda number: relation(number, other)) if type(other) in (int, float) else None
 
     def _most_branching(self, *_: object) -> TooMany:
@@ -116,6 +123,15 @@ class Draws(ExactRandom):
         runner.points += 1
         if runner.points >= runner.wake:
             runner.point(held)
+
+    def pinned(
+        self, name: str, is_pythons: bool, arguments: tuple[object, ...], options: Mapping[str, object]
+    ) -> tuple[tuple[object, ...], dict[str, object]]:
+        """Return the arguments of a random call with plain numbers, but for a few options to choose from."""
+        first: Any = arguments[0] if arguments and is_pythons and name in ("choice", "choices") else None
+        spared = int(type(first) in (list, tuple) and len(first) <= FEW_OPTIONS and not self.runner.pools.is_wanted)
+        rest = {option: plain_within(value) for option, value in options.items()}
+        return (*arguments[:spared], *plain_within(arguments[spared:])), rest
 
     def unit(self) -> Linear | float:
         if self.digits is not None:
@@ -169,6 +185,9 @@ class Draws(ExactRandom):
     def _place(self, call: str, seq: Sequence[object], weights: list[Scalar] | None = None, total: int = 0) -> int:
         if self.decks.all and weights is None and self.decks.card_type in map(type, seq):  # to compare is to read
             return self._from_range(call, len(seq), range(len(seq)))
+        if self.runner.is_tracing and type(seq) in (list, tuple) and any(map(_holds_tracers, seq)):
+            places = [place for place in range(len(seq)) if weights is None or weights[place]]
+            return self.branch(call, len(seq), places, weights and [weights[place] for place in places], total)
         return super()._place(call, seq, weights, total)
 
     def batch(self, count: int, draw: Callable[[], object], held: object) -> list[object] | History:

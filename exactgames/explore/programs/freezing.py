@@ -4,12 +4,14 @@ Objects are listed breadth first, each with its type and its number of parts, so
 One that was met before is listed by its number, which keeps two names for one list apart from two equal lists. Dicts
 and sets are listed in their order, and a set with its inner layout. What was there before the run is listed by
 identity, and its changes apart.
+
+The description comes in two parts: the *skeleton*, which has only the type of each number, and the numbers.
 """
 
 import gc
 import sys
 from collections import OrderedDict, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
@@ -28,17 +30,21 @@ from types import (
 from typing import Any, NamedTuple, TypeAlias
 
 from exactgames.explore.programs.rewriting.liveness import Standings
+from exactgames.explore.programs.rewriting.plan import Stop
+from exactgames.explore.programs.roots import Changes, Variables
 from exactgames.explore.programs.set_layout import layout
-from exactgames.explore.programs.snapshot import MISSING, own_dict, slot_names
+from exactgames.explore.programs.snapshot import MISSING, Holder, own_dict, slot_names
 from exactgames.explore.programs.stand_ins.decks import Deck, Decks
 from exactgames.explore.programs.stand_ins.hands import HandIterator, Pool, SortedHand, UnreadDie
-from exactgames.explore.programs.stand_ins.histories import Array, History
+from exactgames.explore.programs.stand_ins.histories import Array, History, ListOrigin
 from exactgames.explore.programs.stand_ins.iterators import CountedIterator
-from exactgames.explore.programs.stand_ins.opaque import Wording, is_opaque
-from exactgames.explore.programs.stand_ins.tallies import Tally
 from exactgames.explore.programs.stand_ins.transcripts import Transcript
+from exactgames.explore.programs.stand_ins.wording import Wording
 from exactgames.explore.replay.dependent_uniforms import Tangle
 from exactgames.explore.replay.uniform import WHOLE, Linear, Uniform
+from exactgames.explore.tracing.opaque import is_stand_in
+from exactgames.explore.tracing.reals import Total
+from exactgames.explore.tracing.tracers import TRACED, Tracer
 from exactgames.numbers.reading import is_sympy
 from exactgames.runtime.silence import silenced
 from exactgames.runtime.usercode import is_ours
@@ -60,8 +66,11 @@ class Label:
     __slots__ = ()
 
 
-_TRUE, _FALSE, _AGAIN, _KNOWN, _WAS_THERE, _UNBOUND = (Label() for _ in range(6))
-_ATOMS = frozenset({int, str, bytes, NoneType, Label})
+_TRUE, _FALSE, _AGAIN, _KNOWN, _WAS_THERE, _UNBOUND, _FLAT = (Label() for _ in range(7))
+_ATOMS = frozenset({str, bytes, NoneType, Label, Stop, Holder, ListOrigin})
+_WHOLES = frozenset({int, Tracer})
+
+FLAT = -1  # where the items of a list of whole numbers begin among the parts, since they are not listed there
 
 
 class Unfreezable(Exception):
@@ -69,13 +78,28 @@ class Unfreezable(Exception):
 
 
 class Frozen(NamedTuple):
-    key: tuple[Hashable, ...]
-    tallies: list[Tally]  # in the order of their slots
+    skeleton: tuple[Hashable, ...]
+    numbers: list[Any]  # which may be tracers
     met: dict[int, int]  # the objects, by id
-    parts: list[object]  # all the values that it describes
+    parts: list[object]  # the values that it describes, but for the items of the plainest lists
+    spans: dict[int, tuple[int, int]]  # for each container among those: where its own parts begin, and their count
+
+    @property
+    def everything(self) -> list[object]:
+        return self.parts + self.numbers
+
+    @property
+    def tracers(self) -> list[Tracer | Total]:
+        """Each one once, in the order of the numbers."""
+        return list({id(number): number for number in self.numbers if type(number) in TRACED}.values())
 
 
-def _native_base(kind: type) -> type:
+def spelt(number: Any) -> Hashable:
+    """Return a key for a number, among those of its own type. It tells 0.0 from -0.0, and a NaN equals itself."""
+    return float.hex(number) if isinstance(number, float) else number
+
+
+def native_base(kind: type) -> type:
     """The nearest class that is written in C, and so may hold what no attribute shows."""
     for base in kind.__mro__:
         if base.__flags__ & _IMMUTABLE_TYPE or type(vars(base).get("__new__")) is BuiltinFunctionType:
@@ -159,10 +183,8 @@ _CONTENTS: dict[type, Parts] = {
     super: lambda proxy: (proxy.__thisclass__, proxy.__self__),
 }
 _BY_VALUE: dict[type, Callable[[Any], Hashable]] = {
-    float: float.hex,
     complex: repr,
     Decimal: repr,
-    Fraction: Fraction.as_integer_ratio,
     range: lambda numbers: (numbers.start, numbers.stop, numbers.step),
     ModuleType: id,
     CodeType: id,
@@ -175,9 +197,17 @@ class Freezer:
     def __init__(self, known: Mapping[int, object], standings: Standings, decks: Decks, sees_identity: bool) -> None:
         self.known, self._standings, self._decks, self._sees_identity = known, standings, decks, sees_identity
         self._by_value = dict(_BY_VALUE)
+        self._reals: set[type] = {float, Fraction}
+        if numpy := sys.modules.get("numpy"):
+            self._reals |= {numpy.int64, numpy.float64}
+        self.number_kinds = self._reals | TRACED | {int}
+        self._records: set[type] = set()  # named tuples, which like other tuples are described by their items alone
         self._lasting: set[type] = set()  # classes that are known to be the same in every run
         self._parts: dict[type, Parts] = {
             list: list.copy,
+            tuple: tuple.__iter__,
+            Variables: Variables.parts,
+            Changes: Changes.parts,
             dict: _pairs,
             FunctionType: self._function,
             GeneratorType: self._generator,
@@ -205,48 +235,69 @@ class Freezer:
         """
         key: list[object] = [len(roots)]
         add = key.append
-        tallies: list[Tally] = []
+        numbers: list[object] = []
+        spans: dict[int, tuple[int, int]] = {}
         met = {id(value): -1 - place for place, value in enumerate(left_out)}
         known, by_value, parts_of, sees_identity = self.known, self._by_value, self._parts, self._sees_identity
-        named, self._being_read, self._tangled = self._named, [], {}
+        named, reals, self._being_read, self._tangled = self._named, self._reals, [], {}
         value: Any  # its type is tested by identity, which is quickest
-        for value in roots:
+        for index, value in enumerate(roots):
             kind = type(value)
-            if kind in _ATOMS:
+            if kind is int or kind is Tracer:
+                add(int)
+                numbers.append(value)
+            elif kind in _ATOMS:
                 add(value)
             elif kind is bool:
                 add(_TRUE if value else _FALSE)
+            elif kind is Variables or kind is Changes:
+                parts = value.parts()
+                key += kind, len(parts)
+                spans[index] = len(roots), len(parts)
+                roots += parts
             elif kind is tuple and not sees_identity and (len(value) <= _SHORT_TUPLE or id(value) not in known):
                 key += tuple, len(value)
+                spans[index] = len(roots), len(value)
                 roots += value
+            elif kind in reals or kind is Total:
+                add(type(value._value) if kind is Total else kind)
+                numbers.append(value)
             elif kind in by_value:
                 key += kind, by_value[kind](value)
             elif (identity := id(value)) in met:
                 key += _AGAIN, met[identity]
             elif identity in known and not (in_full and self._is_data(value)):
                 key += _KNOWN, identity
-            elif kind is Tally:
-                met[identity] = len(met)
-                tallies.append(value)
-                key += Tally, type(value._specimen), value._above, value._scalings
             else:
                 if in_full and identity in known:
                     key += _WAS_THERE, identity
                 if kind not in parts_of and not self._learn(kind, value):
                     key += kind, by_value[kind](value)
                     continue
-                met[identity] = len(met)
+                if kind not in self._records:
+                    met[identity] = len(met)
                 parts = list(parts_of[kind](value))
-                if kind is list and _ATOMS.issuperset(map(type, parts)):
+                if kind is list and _WHOLES.issuperset(map(type, parts)):
+                    key += _FLAT, len(parts)
+                    spans[index] = FLAT, 0
+                    numbers += parts
+                elif kind is list and _ATOMS.issuperset(map(type, parts)):
                     key += list, tuple(parts)
                 else:
                     key += (kind if kind in named else object), len(parts)
+                    spans[index] = len(roots), len(parts)
                     roots += parts
         for sequence, place in self._being_read:
             key += met.get(id(sequence)), id(sequence) in known and id(sequence)
             add(place if key[-2] is not None or key[-1] else None)
         key += [tangle.as_seen_from(places) for tangle, places in self._tangled.items()]
-        return Frozen(tuple(key), tallies, met, roots)
+        return Frozen(tuple(key), numbers, met, roots, spans)
+
+    def parts_of(self, value: object) -> list[object]:
+        """Return the parts of a container, as `freeze` lists them."""
+        if type(value) not in self._parts:
+            self._learn(type(value), value)
+        return list(self._parts[type(value)](value))
 
     def _draw(self, value: Linear) -> Iterable[object]:
         """A tangle is described last, when it is known which of its draws can still be reached."""
@@ -268,14 +319,14 @@ class Freezer:
 
     def _is_data(self, value: object) -> bool:
         kind = type(value)
-        return not issubclass(kind, type | FunctionType | Enum) and _native_base(kind) in _CONTENTS
+        return not issubclass(kind, type | FunctionType | Enum) and native_base(kind) in _CONTENTS
 
     def _learn(self, kind: type, value: object) -> bool:
         """Find out how to describe this type. False if it is by value."""
-        base, numpy = _native_base(kind), sys.modules.get("numpy")
+        base, numpy = native_base(kind), sys.modules.get("numpy")
         if issubclass(kind, Enum) or kind.__name__ in _DESCRIPTORS or kind.__name__ in ("mpq", "mpz"):
             self._by_value[kind] = repr if kind.__name__ in ("mpq", "mpz") else _member
-        elif not is_opaque(value) and not issubclass(kind, Linear) and is_sympy(value):
+        elif not is_stand_in(value) and not issubclass(kind, Linear) and is_sympy(value):
             self._by_value[kind] = lambda formula: formula
         elif numpy and issubclass(kind, numpy.generic | numpy.dtype):
             self._by_value[kind] = (
@@ -289,6 +340,8 @@ class Freezer:
             self._parts[kind] = _marker if kind is object else _CONTENTS[kind]
         else:
             self._parts[kind] = self._instance(kind, base)
+            if base is tuple and not (kind.__dictoffset__ or self._sees_identity):
+                self._records.add(kind)
         return kind in self._parts
 
     def _instance(self, kind: type, base: type) -> Parts:
@@ -322,7 +375,7 @@ class Freezer:
         """One that the program defines is a new object in each run."""
         if kind in self._lasting or _is_importable(kind):
             self._lasting.add(kind)
-            return ["class", id(kind)]
+            return [f"class {id(kind)}"]
         members: list[object] = []
         for name, member in vars(kind).items():
             if name.startswith("__annotate"):  # the function behind its annotations, since Python 3.14
@@ -337,18 +390,23 @@ class Freezer:
 
     def _function(self, function: FunctionType) -> Iterable[object]:
         if is_ours(function.__code__.co_filename):  # a hook or a draw, which lasts as long as the search
-            return [id(function)]
+            return [f"function {id(function)}"]
         held = function.__defaults__, function.__kwdefaults__, vars(function) or None
         return [function.__code__, *held, *(function.__closure__ or ())]
 
     def _generator(self, generator: "GeneratorType[object, object, object]") -> Iterable[object]:
         if (frame := generator.gi_frame) is None:
             return []
-        standing, variables = self._standings.of(frame), frame.f_locals
-        if generator.gi_running or (standing is None and generator.gi_suspended):
+        if generator.gi_running or (generator.gi_suspended and self._standings.of(frame) is None):
             raise Unfreezable(f"the generator {generator.__name__}")
-        names = standing.live if standing else sorted(variables)
-        return [frame.f_code, frame.f_lasti, *(variables.get(name, MISSING) for name in names)]
+        variables, names = frame.f_locals, self.variables_of(generator)
+        return [frame.f_code, str(frame.f_lasti), *(variables.get(name, MISSING) for name in names)]
+
+    def variables_of(self, generator: "GeneratorType[object, object, object]") -> Sequence[str]:
+        """Return the names of the variables that decide what a generator, which has not finished, does next."""
+        assert generator.gi_frame is not None
+        standing = self._standings.of(generator.gi_frame)
+        return standing.live if standing else sorted(generator.gi_frame.f_locals)
 
 
 def _member(value: object) -> Hashable:

@@ -1,26 +1,34 @@
 """Giving up early on a program with too many states, and finding the variable that is to blame."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import NoReturn
 
-from exactgames.explore.guards.runaway import largest_number
+from exactgames.explore.guards.runaway import sizes_in
 from exactgames.explore.programs.draws import Sampler
-from exactgames.explore.programs.freezing import Unfreezable
-from exactgames.explore.programs.observed_state import Sighting, Visit
+from exactgames.explore.programs.freezing import Unfreezable, spelt
+from exactgames.explore.programs.observed_state import Departure, Sighting
 from exactgames.explore.programs.random_runs import wander
 from exactgames.explore.programs.rewriting.syntax import OURS
-from exactgames.explore.programs.runs import Overgrown, Runner, Stopped
+from exactgames.explore.programs.runs import Overgrown, Runner, Stopped, too_long
+from exactgames.explore.programs.shapes import shown
 from exactgames.explore.programs.snapshot import MISSING, own_dict
 from exactgames.explore.programs.stack import StackLevel
-from exactgames.explore.programs.stand_ins.opaque import is_opaque
-from exactgames.explore.programs.state_table import Places, shown
+from exactgames.explore.programs.teaching import Teacher
 from exactgames.explore.reach import Reach
+from exactgames.explore.tracing.commands import Vector
+from exactgames.explore.tracing.opaque import is_stand_in
+from exactgames.explore.tracing.tracers import TRACED
 from exactgames.runtime.limits import how_to_raise, limit
 
 FIRST_LOOK = 100  # it comes after this share of the allowed steps
 ENOUGH_FOR_BOUNDS = 60  # as is this share, for a game that seems to have no end of states
+STEPS_TO_SOLVE = 500  # for each state of such a game, whose bounds are then solved exactly
+STEPS_TO_FOLLOW = 5  # for each state whose command is known
+STATES_BEFORE_CAPS = 256
 LEAST_FAR = 150
 MANY_GAMES = 300
 STATES_INSPECTED = 60
@@ -39,48 +47,72 @@ class GrowthWatch:
     """These are only estimates, so they may refuse a game, but never decide an answer."""
 
     def __init__(
-        self, runner: Runner, places: Places, sampler: Sampler, longest: int, mostly_end: Callable[[], bool]
+        self, teacher: Teacher, states: Sequence[Vector], sampler: Sampler, longest: int, mostly_end: Callable[[], bool]
     ) -> None:
         """`mostly_end` says whether the states so far would give bounds that are worth having."""
         self._mostly_end = mostly_end
-        self.runner, self.places, self.sampler = runner, places, sampler
+        self.teacher, self.runner, self.states, self.sampler = teacher, teacher.runner, states, sampler
         self._longest = longest  # of the random games so far, in choices
-        self._first_step = runner.steps
-        self._most_states, self._most_draws = limit("states"), limit("draws")
-        self._due = limit("steps") // FIRST_LOOK
+        self._first_step = self.runner.steps
+        self._most_states, self._most_draws, self._most_steps = limit("states"), limit("draws"), limit("steps")
+        self._due = self._most_steps // FIRST_LOOK
+        self._endless_due = self._most_steps // ENOUGH_FOR_BOUNDS
 
-    def look(self, place: int) -> None:
-        """Before this state is explored."""
-        places, spent = self.places, self.runner.steps - self._first_step
-        depth = places.visits[place].depth
-        if len(places.visits) > self._most_states:
+    def look(self, place: int, level: int) -> None:
+        """Look before this state is explored, which is so many moves from the start."""
+        state, found = self.states[place], len(self.states)
+        shape, running = self.teacher.shapes[state[-1]], self.runner.steps - self._first_step
+        depth, spent = shape.visit.depth, running + STEPS_TO_FOLLOW * place
+        if shape.kept:
+            if (size := max(map(abs, state[:-1]))).bit_length() > self.runner.longest_value:
+                raise too_long(shape.label((0,) * len(state)).partition(",")[0])
+            for slot in shape.kept if found > STATES_BEFORE_CAPS else ():
+                if (site := shape.holes[slot].site).name not in self.teacher.falling:
+                    self.runner.slots.cap_if_past(site, state[slot])
+            if level > max(depth, min(LEAST_FAR, self._most_draws)) and not self._nears_a_bound(size, level * (found - place)):
+                depth = level
+        if found > self._most_states:
             self._refuse(f"The game has more than {self._most_states:,} states.", "states")
         if depth > self._most_draws + 2 * self._longest:
             self._refuse(f"The game still comes to new states after {depth:,} draws.", "draws")
-        if spent > limit("steps"):
-            self._refuse(f"The game is not finished after {len(places.visits):,} states.")
+        if spent > self._most_steps:
+            self._refuse(f"The game is not finished after {found:,} states.")
+        if (cost := running + STEPS_TO_SOLVE * place) > self._endless_due and depth > self._far:
+            self._endless_due = 2 * cost
+            if self._mostly_end():
+                self._refuse(f"The game still comes to new states after {depth:,} draws, far past its own numbers.")
         if spent > self._due:
             self._due = 2 * spent
-            if spent > limit("steps") // ENOUGH_FOR_BOUNDS and depth > self._far() and self._mostly_end():
-                self._refuse(f"The game still comes to new states after {depth:,} draws, far past its own numbers.")
-            self._estimate(place, spent)
+            self._estimate(place, spent, depth)
 
-    def _far(self) -> float:
-        """A counter that has gone up in each of so many draws has passed any limit in the code that it ever could."""
+    def _nears_a_bound(self, size: int, states: int) -> bool:
+        """Return whether a number that took so many states to grow so far can still get to one that the code has."""
+        bounds = [*self._sizes, *map(abs, self.runner.slots.thresholds.values())]
+        return any(size <= 2 * bound < math.inf and states * bound <= self._most_states * size for bound in bounds)
+
+    @cached_property
+    def _sizes(self) -> list[float]:
         function, arguments, options = self.runner.call
         given = (*arguments, *options.values())
-        return max(LEAST_FAR, 2 * largest_number(Reach([function, given]), given, 2 * self._most_draws))
+        return sizes_in(Reach([function, given]), given)
 
-    def _estimate(self, explored: int, spent: int) -> None:
-        runner = self.runner
+    @cached_property
+    def _far(self) -> float:
+        """A counter that has gone up in each of so many draws has passed any limit in the code that it ever could."""
+        return max([LEAST_FAR, *(2 * size for size in self._sizes if size < 2 * self._most_draws)])
+
+    def _estimate(self, explored: int, spent: int, depth: int) -> None:
+        runner, kept = self.runner, self.runner.slots.kept
         met: list[tuple[int, int]] = []  # how far into its game each state came, and which it was
-        latest: list[Visit] = []
+        latest: list[Departure] = []
         last_step, games, have_all_ended, first = runner.steps + spent // 3, 0, True, 0
 
         def see(sighting: Sighting) -> None:
-            met.append((len(met) - first, hash(sighting.key)))
+            _, key, numbers, holes = sighting.reading
+            values = [numbers[place] for place, site, marks in holes if site.key in kept and marks.above is None]
+            met.append((len(met) - first, 0 if sighting.result else hash((key, *values))))
             if len(met) % 50 == 0 and not sighting.result:
-                latest.append(sighting.visit())
+                latest.append(Departure(sighting.visit()))
 
         while runner.steps < last_step:
             first = len(met)
@@ -89,19 +121,26 @@ class GrowthWatch:
             self._longest = max(self._longest, way.depth if way else 0)
         met.sort()
         states = max(_kinds([state for _, state in met[-len(met) // share :]]) for share in (1, 4, 16))
-        states = max(states, len(self.places.visits) - len(self.places.results))
-        if states * spent / max(explored, 1) > limit("steps"):
+        states = max(
+            states, sum(not self.teacher.shapes[state[-1]].is_ending for state in self.states[explored:]) + explored
+        )
+        if states * spent / max(explored, 1) > self._most_steps and not self.teacher.is_composing:
             problem = f"The game seems to have over {states:,} states, too many at the rate at which they are explored."
-            self._refuse(problem, visits=latest)
-        depth = self.places.visits[explored].depth
-        if have_all_ended and games >= MANY_GAMES and depth > 3 * self._longest and spent > limit("steps") // 50:
+            self._refuse(problem, sample=latest)
+        if have_all_ended and games >= MANY_GAMES and depth > 3 * self._longest and spent > self._most_steps // 50:
             self._refuse(f"The game still comes to new states after {depth:,} draws, long after most games have ended.")
 
-    def _refuse(self, problem: str, name: str = "steps", visits: list[Visit] | None = None) -> NoReturn:
-        if not visits:
-            visits = [visit for place, visit in enumerate(self.places.visits) if place not in self.places.results][1:]
-        sample = visits[:: max(1, len(visits) // STATES_INSPECTED)]
-        raise Overgrown(f"{problem}\n{_advice(self.runner, sample)}\nIf it can be done: {how_to_raise(name)}")
+    def _refuse(self, problem: str, name: str = "steps", sample: list[Departure] | None = None) -> NoReturn:
+        if not sample:
+            shapes, stride = self.teacher.shapes, max(1, len(self.states) // (2 * STATES_INSPECTED))
+            pairs = [(shapes[state[-1]], state) for state in self.states[1::stride]]
+            sample = [
+                Departure(shape.visit, {slot: state[slot] for slot in shape.kept})
+                for shape, state in pairs
+                if shape.visit.before and not shape.is_ending
+            ]
+        sample = sample[:: max(1, len(sample) // STATES_INSPECTED)]
+        raise Overgrown(f"{problem}\n{_advice(self.teacher, sample)}\nIf it can be done: {how_to_raise(name)}")
 
 
 def _variables(runner: Runner, stack: list[StackLevel]) -> Iterator[tuple[str, object]]:
@@ -123,27 +162,32 @@ def _variables(runner: Runner, stack: list[StackLevel]) -> Iterator[tuple[str, o
             yield f"`{name}`" if name else f"a {type(holder.subject).__name__} that outlives the game", holder.subject
 
 
-def _advice(runner: Runner, visits: list[Visit]) -> str:
+def _advice(teacher: Teacher, sample: list[Departure]) -> str:
+    runner = teacher.runner
     values: dict[str, dict[Hashable, str | None]] = defaultdict(dict)
     fields: dict[str, dict[str, set[Hashable]]] = defaultdict(lambda: defaultdict(set))
     counts: set[str] = set()
 
+    def key_of(value: object) -> Hashable:
+        frozen = runner.freezer.freeze([value], in_full=True)
+        return frozen.skeleton, *(None if type(number) in TRACED else spelt(number) for number in frozen.numbers)
+
     def inspect(stack: list[StackLevel]) -> NoReturn:
         for name, value in _variables(runner, stack):
             with suppress(Unfreezable):
-                values[name][runner.freezer.freeze([value], in_full=True).key] = shown(value)
+                values[name][key_of(value)] = shown(value)
                 if type(value) in (int, float):
                     counts.add(name)
-                for field, part in ({} if is_opaque(value) else own_dict(value) or {}).items():
-                    fields[name][str(field)].add(runner.freezer.freeze([part], in_full=True).key)
+                for field, part in ({} if is_stand_in(value) else own_dict(value) or {}).items():
+                    fields[name][str(field)].add(key_of(part))
         runner.draws.abandon(Stopped(True))
 
     runner.on_arrival = inspect
     try:
-        for visit in visits:
+        for departure in sample:
             runner.draws.path, runner.draws.ahead = [], iter(())
             with suppress(Unfreezable):
-                runner.play(visit)
+                runner.play(teacher.with_totals(departure))
     finally:
         runner.on_arrival = None
     if max(map(len, values.values()), default=0) < 2:

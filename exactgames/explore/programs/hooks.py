@@ -2,29 +2,33 @@
 
 import re
 import sys
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
 from threading import get_ident
 from types import MethodType
 from typing import TYPE_CHECKING, NoReturn
 
 from exactgames.explore.programs.freezing import Unfreezable
-from exactgames.explore.programs.rewriting.plan import Operator
+from exactgames.explore.programs.rewriting.plan import Operator, Plan
 from exactgames.explore.programs.showing import Showing
 from exactgames.explore.programs.stand_ins.decks import DealtCard
 from exactgames.explore.programs.stand_ins.hands import SortedHand
 from exactgames.explore.programs.stand_ins.histories import Array, History, ListOrigin
-from exactgames.explore.programs.stand_ins.iterators import VISIBLE, Count
-from exactgames.explore.programs.stand_ins.opaque import Opaque, Wording, is_opaque, joined, look_at
-from exactgames.explore.programs.stand_ins.tallies import Tally
-from exactgames.explore.programs.stand_ins.transcripts import Transcript
+from exactgames.explore.programs.stand_ins.iterators import VISIBLE, Passes
+from exactgames.explore.programs.stand_ins.ledger import Hope, Reordering
+from exactgames.explore.programs.stand_ins.transcripts import Transcript, with_transcripts
+from exactgames.explore.programs.stand_ins.wording import Wording, joined
 from exactgames.explore.replay.uniform import NOT_LINEAR, Linear, turns_down_a_draw
+from exactgames.explore.tracing.opaque import is_stand_in, look_at
+from exactgames.explore.tracing.reals import is_rounded
+from exactgames.explore.tracing.tracers import TRACED, Tracer, specimen
 from exactgames.numbers.reading import is_truth
 
 if TYPE_CHECKING:
     from exactgames.explore.programs.runs import Runner
 
-_STAND_INS = re.compile(r"\b(Tally|History|Array|Transcript|UnreadCard|UnreadDie|SortedHand|Wording|Unusable)\b")
+LONG_LOOP = 10  # passes
+
+_STAND_INS = re.compile(r"\b(Tracer|Total|History|Array|Transcript|UnreadCard|UnreadDie|SortedHand|Wording|Unusable)\b")
 
 
 def _is_numpys_truth(value: object) -> bool:
@@ -35,37 +39,63 @@ def _is_numpys_truth(value: object) -> bool:
 class Hooks:
     """Slots, since these are looked up in every pass of the program's loops."""
 
-    __slots__ = ("_handing_over", "_in_order", "_owed", "_runner", "head", "lists", "showing", "stops", "sums")
+    __slots__ = (
+        "_handing_over", "_in_order", "_owed", "_runner", "_unspelt", "head", "iterators", "lists", "showing", "stops",
+        "sums",
+    )  # fmt: skip
 
     iter, next, joined = staticmethod(iter), staticmethod(next), staticmethod(joined)
-    askable = frozenset({History, Array, Transcript, Tally, SortedHand})
-    nothing, unread, visible, StopIteration = None, Wording, VISIBLE, StopIteration
+    askable = frozenset({History, Array, Transcript, SortedHand, *TRACED})
+    nothing, visible, StopIteration = None, VISIBLE, StopIteration
 
     def __init__(self, runner: "Runner", is_muted: bool) -> None:
         self._runner = runner
         self.head: Callable[[int], None] = runner.head
-        self.stops: list[bool] = []  # whether runs merge at the head of each loop
-        self.sums: list[Operator] = runner.ledger.adders
-        self.lists: list[ListOrigin] = []
         self.showing = runner.keep(Showing(runner, is_muted))
         self._owed: object = None
-        self._handing_over: set[int] = set()  # the sums by which a recursive call takes its caller's amount
+        self._handing_over: dict[int, Reordering] = {}  # the sums by which a recursive call takes its caller's amount
         self._in_order: set[int] = set()  # the comprehensions whose items are rounded as they are added up
 
-    def counting(self, site: int) -> Callable[..., Count]:
-        return partial(Count, self.sums[site])
+    def take(self, plan: Plan) -> None:
+        """Get ready for each numbered place in the code, once all of it is rewritten."""
+        ledger, pools = self._runner.ledger, self._runner.pools
+        self.stops = [False] * len(plan.loops)  # whether runs merge at the head of each loop
+        self.iterators: list[Operator] = [iter] * len(plan.loops)
+        self.sums = [with_transcripts(operation, ListOrigin(ledger)) for operation in plan.sums]
+        self.lists = [ListOrigin(ledger, pools) for _ in range(plan.lists)]
+        self._unspelt = [Hope(ledger) for _ in range(plan.texts)]
 
-    def is_unread(self, value: object) -> bool:
-        """Not a card: a look at one does not begin the search again, so the text would have to be in the state."""
-        kind = type(value)
-        return issubclass(kind, (Opaque, Linear)) and not issubclass(kind, DealtCard)
+    def passes(self, items: Iterable[object]) -> Iterator[object]:
+        """`iter`, for a loop that has turned out to be long and to hold states."""
+        kind, runner = type(items), self._runner
+        is_lasting = kind is range or kind is str or (kind in (list, tuple) and id(items) in runner.known)
+        return Passes(items) if is_lasting and items[LONG_LOOP:] and runner.ledger.is_open() else iter(items)  # type: ignore[index,arg-type]
 
-    def worded(self, spell: Operator, *values: object) -> object:
+    def is_unread(self, site: int, value: object) -> bool:
+        """Return whether to leave a text that shows this unspelt.
+
+        Where that is so for a tracer it must be so for any number, or a replay would hold another state. It is never so
+        for a card: a look at one does not begin the search again, so the text would have to be in the state.
+        """
+        kind, hope, ledger = type(value), self._unspelt[site], self._runner.ledger
+        if kind in TRACED:
+            hope.hold()
+        if ledger.is_number(value):
+            return hope.is_held and ledger.is_open()
+        return issubclass(kind, Linear) or (is_stand_in(value) and not issubclass(kind, DealtCard))
+
+    def unread(self, site: int, value: object, form: str) -> Wording:
+        if not self._runner.ledger.is_number(value):
+            return Wording(value)
+        format(specimen(value), form)  # for any error
+        return Wording(self._unspelt[site])
+
+    def worded(self, site: int, spell: Operator, *values: object) -> object:
         """For `str`, ``"...".format`` and ``"..." %``."""
         for value in values:
             for part in value if type(value) is tuple else (value,):
-                if self.is_unread(part):
-                    return Wording(part)
+                if self.is_unread(site, part):
+                    return self.unread(site, part, "")
         return spell(*values)
 
     def time(self, clock: Callable[[], float]) -> float:
@@ -80,7 +110,7 @@ class Hooks:
 
     def summand(self, site: int, item: object) -> object:
         """Return an item of a comprehension whose order is thought not to matter."""
-        if type(item) not in (int, bool) and site not in self._in_order and self._runner.ledger.is_rounded(item):
+        if type(item) not in (int, bool) and site not in self._in_order and is_rounded(item):
             self._in_order.add(site)
             self._runner.learn()
         return item
@@ -96,17 +126,20 @@ class Hooks:
         except Unfreezable:
             parts = [value]
         for part in parts:
-            look_at(part)
+            if type(part) is not Tracer:  # which any pattern takes for an int
+                look_at(part)
         return value
 
     def type_of(self, value: object) -> object:
+        if type(value) in TRACED:
+            return type(specimen(value))
         return value.stands_for if issubclass(type(self.seen(value)), Linear) else type(value)  # type: ignore[attr-defined]
 
     def same(self, one: object, other: object) -> bool:
         if one is other:
             return True
         for value, rival in (one, other), (other, one):
-            if is_opaque(value) and type(value) is not History:  # which is itself, as the list would be
+            if is_stand_in(value) and type(value) is not History:  # which is itself, as the list would be
                 deck = self._runner.draws.decks.deck_of.get(id(value))
                 if rival is not None or (deck and any(item is None for item in deck.items)):
                     look_at(value)
@@ -141,11 +174,11 @@ class Hooks:
             trace = trace.tb_next
         for value in (value for values in suspects for value in values):
             try:
-                parts = runner.freezer.freeze([value], in_full=True).parts
+                parts = runner.freezer.freeze([value], in_full=True).everything
             except Unfreezable:
                 continue
             for part in parts:
-                if is_opaque(part) and type(part).__name__ == named[0]:
+                if is_stand_in(part) and type(part).__name__ == named[0]:
                     look_at(part)
         runner.give_up_stand_ins()
 
@@ -162,20 +195,22 @@ class Hooks:
         if runner.thread != get_ident() or getattr(function, "__code__", None) is not sys._getframe(1).f_code:
             return False
         if amount is not None:
-            if type(amount) is not Tally and (type(amount) not in runner.ledger.numbers or _is_numpys_truth(amount)):
+            if not runner.ledger.is_number(amount) or _is_numpys_truth(specimen(amount)):
                 return False
-            self._handing_over.add(site)
-            if not runner.ledger.may_reorder(site, amount):
+            reordering = self._handing_over.setdefault(site, Reordering(runner.ledger))
+            if not reordering.allows(amount):
                 return False
-            owed = self.sums[site](0 if owed is None else owed, amount)
+            owed = reordering.doubted((0 if owed is None else owed) + amount)  # type: ignore[operator]
         self._owed = owed
         return True
 
     def settled(self, owed: object, value: object) -> object:
         if owed is None:
             return value
-        for site in self._handing_over if type(value) is not int else ():
-            self._runner.ledger.may_reorder(site, value)
-        return owed + value  # type: ignore[operator]
+        total = owed + value  # type: ignore[operator]
+        for reordering in self._handing_over.values() if is_rounded(value) else ():
+            reordering.allows(value)
+            total = reordering.doubted(total)
+        return total
 
     type = type  # last, since it hides the name in this class

@@ -6,15 +6,19 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from exactgames.errors import ArgumentError, RulesError, nearest
+from exactgames.explore.programs.freezing import Frozen, Label
 from exactgames.explore.programs.snapshot import MISSING
 from exactgames.explore.programs.stack import StackLevel
-from exactgames.explore.programs.stand_ins.opaque import Learnt, look_at
-from exactgames.explore.programs.stand_ins.tallies import Tally
 from exactgames.explore.replay.trail import Abandon, Refused
+from exactgames.explore.tracing.opaque import Learnt
+from exactgames.explore.tracing.tracers import plain
 from exactgames.runtime.usercode import blame, require_function
 
 if TYPE_CHECKING:
     from exactgames.explore.programs.runs import Runner
+
+
+HIDDEN = Label()  # begins the description of what a key hides
 
 
 class Hidden(NamedTuple):
@@ -22,7 +26,7 @@ class Hidden(NamedTuple):
 
     owners: Mapping[str, object]  # for each name, the variables of a frame or of a module
     values: list[object]
-    inside: Collection[int]  # the ids of all that they hold
+    inside: Frozen  # all that they hold, whose counts can still be traced
     stands_for: object
 
     def covers(self, variables: object, name: str) -> bool:
@@ -65,32 +69,28 @@ class Key:
             self.depths[loop] = len(set(self.runner.enclosing_loops()))
         return loop not in self.passed_over
 
+    def values(self, stack: Sequence[StackLevel]) -> list[object]:
+        return [(self._owner(name, stack) or {}).get(name, MISSING) for name in self.names]
+
     def hide(self, stack: Sequence[StackLevel]) -> Hidden:
         runner = self.runner
         owners = {name: self._owner(name, stack) or {} for name in self.names}
-        values = [owner.get(name, MISSING) for name, owner in owners.items()]
-        for value in values:
-            if type(value) is Tally:
-                look_at(value)
-        inside = runner.freezer.freeze(values.copy(), in_full=True)
+        values = list(map(plain, self.values(stack)))
+        inside = runner.freezer.freeze([HIDDEN, *values], in_full=True)
         decks = runner.draws.decks
         cards = {id(part): part for part in inside.parts if type(part) is decks.card_type}
         shown = values
         if cards:  # the key gets a copy in which the unread cards lie in any one of their orders
             unused = {deck: iter(deck.remaining()) for deck in decks.all}
             shown = copy.deepcopy(values, {card: next(unused[decks.deck_of[card]]) for card in cards})
-        made = len(runner.ledger.made)
         try:
             with runner.without_chance("key"):
                 result = self.function(*shown)
         except Exception as error:
             runner.hooks.clear_up(error)
             self.fails(blame(error, "key"))
-        for tally in runner.freezer.freeze([result]).tallies:
-            if tally._serial >= made:
-                tally.look()
         mutable = [value for value in values if id(value) in inside.met]
-        return Hidden(owners, mutable, inside.met, (result, len(cards), tuple(inside.tallies)))
+        return Hidden(owners, mutable, inside, (result, len(cards)))
 
     def fails(self, error: RulesError) -> NoReturn:
         """Try again without the inner loops, if there are any."""

@@ -10,9 +10,10 @@ from gmpy2 import mpq
 
 from exactgames.explore.programs.draws import Draws
 from exactgames.explore.programs.stand_ins.histories import Array, History
-from exactgames.explore.programs.stand_ins.opaque import look_at
+from exactgames.explore.programs.stand_ins.iterators import Count
 from exactgames.explore.programs.uniform_arrays import of_floats
 from exactgames.explore.replay.uniform import as_numpys
+from exactgames.explore.tracing.opaque import look_at
 
 Size: TypeAlias = int | tuple[int, ...] | None
 Given: TypeAlias = Any  # a number or an array, in any form that numpy takes
@@ -142,12 +143,11 @@ class NumpyDraws:
             self._draws.refuse(TypeError("geometric is taken for one draw at a time. Call it in a loop."))
         if not 0 < p <= 1:
             raise ValueError("p <= 0, p > 1 or p contains NaNs")
-        add = self._draws.runner.batch_sum()
-        trials: object = 1
+        trials = Count(1)
         while not self._draws.binomialvariate(1, p):
-            trials = add(trials, 1)
+            trials.latest += 1
             self._draws.offer_to_stop(("geometric", p, trials))
-        return trials
+        return trials.latest
 
     def multinomial(self, n: int, pvals: Given, size: Size = None) -> object:
         """numpy takes the last chance to be whatever the others leave."""

@@ -12,8 +12,7 @@ from gmpy2 import mpq
 
 from exactgames.chain.data import NO_MOVES
 from exactgames.explore.programs.stand_ins.hands import Read, Reads, TiedFaces, next_place
-from exactgames.explore.programs.stand_ins.tallies import Transfer
-from exactgames.explore.programs.state_table import Moves
+from exactgames.explore.programs.state_table import Moves, Transfer
 from exactgames.linalg.rows import row_in_proportion
 from exactgames.numbers.types import Scalar
 from exactgames.runtime.limits import enforce

@@ -19,8 +19,9 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 from exactgames.errors import RulesError
 from exactgames.explore.guards.generators import GLOBAL, is_incidental, origin
-from exactgames.explore.programs.stand_ins.opaque import Opaque
 from exactgames.explore.replay.rng import NOT_OFFERED
+from exactgames.explore.tracing.opaque import Opaque
+from exactgames.explore.tracing.tracers import plain_within
 from exactgames.runtime.idle_calls import Muted, closed_off, idle_patches
 from exactgames.runtime.patching import Patch, patched, standing_for, unpatched
 from exactgames.runtime.usercode import is_users
@@ -110,7 +111,11 @@ class Patches:
                 seeds.drawn(kind, generator if kind is PYTHONS else generator._stream)
             runner.points = points = runner.points + 1
             if points >= runner.wake:
-                runner.point((name, kind, arguments, options or None))
+                held: list[Any] = [name, kind, arguments, options or None]
+                runner.point(held)
+                arguments = held[2]  # in which a run that has arrived has put its own numbers
+            if runner.is_tracing:
+                arguments, options = runner.draws.pinned(name, kind is PYTHONS, arguments, options)
             if pools.is_wanted and (unread := pools.draw(name, arguments, options)) is not None:
                 return unread
             return ours(*arguments, **options)
@@ -230,6 +235,7 @@ class Patches:
         def cached(*arguments: object, **options: object) -> object:
             if runner.thread != get_ident():
                 return function(*arguments, **options)
+            arguments, options = plain_within(arguments), {name: plain_within(x) for name, x in options.items()}
             hash((arguments, *options.values()))
             with runner.without_chance(f"the cached function {function.__name__}"):
                 return function(*arguments, **options)

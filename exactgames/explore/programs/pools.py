@@ -21,8 +21,10 @@ from exactgames.explore.programs.stand_ins.hands import (
     completed,
 )
 from exactgames.explore.programs.stand_ins.histories import History
-from exactgames.explore.programs.stand_ins.opaque import look_at
+from exactgames.explore.programs.stand_ins.iterators import Count
 from exactgames.explore.replay.draws import roll
+from exactgames.explore.tracing.opaque import look_at
+from exactgames.explore.tracing.tracers import plain
 
 if TYPE_CHECKING:
     from exactgames.explore.programs.draws import Sampler
@@ -165,6 +167,7 @@ class Pools:
         runner = self.runner
         if runner.thread != get_ident():
             return None
+        count, sides = plain(count), plain(sides)
         faces = self._law("randint", (1, sides)) if type(count) is int and count > 0 else None
         if faces and self._want_for(count, sides):
             caller = sys._getframe(2)
@@ -212,13 +215,12 @@ class Pools:
         def total(_: object, *start: object, **options: object) -> object:
             if start or options:
                 return sum(hand, *start, **options)  # type: ignore[call-overload]
-            add, faces = runner.batch_sum(), hand.from_nearer_end()
-            so_far: object = 0
+            faces, so_far = hand.from_nearer_end(), Count()
             for face in faces:
-                so_far = add(so_far, face)
+                so_far.latest += face
                 if faces.places:
                     runner.draws.offer_to_stop(("sum", faces, so_far))
-            return so_far
+            return so_far.latest
 
         runner.entries.add(id(total.__code__))
         return total

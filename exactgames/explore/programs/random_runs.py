@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from gmpy2 import mpq
 
 from exactgames.explore.programs.draws import CARD, Sampler
-from exactgames.explore.programs.observed_state import START, STUCK, Sighting, Visit
+from exactgames.explore.programs.observed_state import START, Departure, Sighting, Visit
 from exactgames.explore.programs.pools import PLACE, Rolled
 from exactgames.explore.programs.runs import Runner
+from exactgames.explore.programs.shapes import STUCK
 from exactgames.explore.programs.stand_ins.decks import Dealt
 from exactgames.explore.replay.polytopes import inner_cube
 from exactgames.explore.replay.trail import Branching
@@ -39,7 +40,7 @@ def wander(runner: Runner, sampler: Sampler, most_steps: int, see: Callable[[Sig
 
     runner.observe, draws.sampler, draws.path, draws.ahead = observe, sampler, [], iter(())
     try:
-        runner.play(START)
+        runner.play(Departure(START))
     finally:
         draws.sampler = None
     return ended[0] if ended else None

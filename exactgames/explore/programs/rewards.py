@@ -1,7 +1,7 @@
 """From transfers to rewards.
 
-An ending's number is a linear function of its tallies. Going back along a move turns that into a function of the
-tallies before the move, plus a constant, which is the move's reward. If every state gets just one function, whichever
+An ending's number is a linear function of its totals. Going back along a move turns that into a function of the
+totals before the move, plus a constant, which is the move's reward. If every state gets just one function, whichever
 way play goes on, then the rewards along any path add up to the number. Where they differ by the ending, as in
 ``turns if won else 0``, the endings are taken in classes.
 """
@@ -11,8 +11,8 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from exactgames.explore.programs.stand_ins.tallies import Affine, Amount, Terms, Transfer, combined
-from exactgames.explore.programs.state_table import Moves
+from exactgames.explore.programs.state_table import Moves, Transfer
+from exactgames.explore.tracing.terms import Affine, Amount, Terms, combined
 
 Functions: TypeAlias = tuple[Terms, ...]  # one for each number that is wanted
 Amounts: TypeAlias = tuple[Amount, ...]
@@ -26,7 +26,7 @@ class Payments(NamedTuple):
 
 
 class Ambiguous(Exception):
-    """What a tally adds to the result depends on what happens later. The arguments are a state, and slots in it."""
+    """What a total adds to the result depends on what happens later. The arguments are a state, and slots in it."""
 
 
 def _back(functions: Functions, transfer: Transfer) -> tuple[Functions, Amounts]:
@@ -77,7 +77,7 @@ class Transfers:
         return Payments(frozenset(numbers), amounts)
 
     def payments(self, numbers: Mapping[int, Sequence[Affine]]) -> list[Payments]:
-        """In as few classes as are quickly found. `numbers` has those of each ending, as functions of its tallies."""
+        """In as few classes as are quickly found. `numbers` has those of each ending, as functions of its totals."""
         try:
             return [self._payments(numbers)]
         except Ambiguous:

@@ -1,15 +1,16 @@
 """One run of a program: from its start, through the choices that lead to a state, to the next state.
 
 A *point* is a random call, or the head of a loop that has turned out to need one. Points are counted, and a state is
-found again by its count. The run stops at the first point after a new choice at which everything can be frozen.
+found again by its count. There the run writes the numbers of the state that it is to move from, in place of those that
+the way there has given. It stops at the first point after a new choice at which everything can be frozen.
 """
 
 import linecache
 import sys
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
-from functools import partial
+from itertools import pairwise
 from operator import length_hint
 from random import Random
 from threading import get_ident
@@ -21,26 +22,31 @@ from exactgames.errors import LimitError, RulesError
 from exactgames.explore.guards.generators import generators_of
 from exactgames.explore.programs.draws import CARD, RUN_STEPS, Draws
 from exactgames.explore.programs.freezing import Freezer, Frozen, Label, Unfreezable
-from exactgames.explore.programs.hooks import Hooks
+from exactgames.explore.programs.hooks import LONG_LOOP, Hooks
 from exactgames.explore.programs.idle_loops import PASSES_BETWEEN_LOOKS, Idling
-from exactgames.explore.programs.keys import Key
-from exactgames.explore.programs.observed_state import START, STUCK, Sighting, Visit
+from exactgames.explore.programs.keys import Hidden, Key
+from exactgames.explore.programs.observed_state import START, Departure, Sighting, Visit
 from exactgames.explore.programs.pools import Pools
 from exactgames.explore.programs.rewriting.liveness import Standings
-from exactgames.explore.programs.rewriting.plan import Operator, Plan
+from exactgames.explore.programs.rewriting.plan import Plan
+from exactgames.explore.programs.roots import Changes, Variables
 from exactgames.explore.programs.seeds import Seeds
-from exactgames.explore.programs.snapshot import MISSING, World
+from exactgames.explore.programs.shapes import STUCK
+from exactgames.explore.programs.sites import Layout, Misplaced, Site, Writer
+from exactgames.explore.programs.slots import Reading, Slots, reading_of_result, with_hidden
+from exactgames.explore.programs.snapshot import World
 from exactgames.explore.programs.stack import ENTER, StackLevel, enter, entry, levels
 from exactgames.explore.programs.stand_ins.decks import Dealt
 from exactgames.explore.programs.stand_ins.histories import History, ListOrigin
-from exactgames.explore.programs.stand_ins.opaque import Learnt
-from exactgames.explore.programs.stand_ins.tallies import Ledger
-from exactgames.explore.programs.stand_ins.transcripts import transcribed
+from exactgames.explore.programs.stand_ins.ledger import Ledger
 from exactgames.explore.programs.templates import Template, require_real
 from exactgames.explore.reach import Reach
 from exactgames.explore.replay.draws import redraw
 from exactgames.explore.replay.rng import ExactRandom
 from exactgames.explore.replay.trail import Abandon, Branching, Impure, Rerun, calling_line
+from exactgames.explore.tracing.opaque import Learnt
+from exactgames.explore.tracing.reals import Reals
+from exactgames.explore.tracing.tracers import specimen
 from exactgames.explore.weights import FloatReader
 from exactgames.runtime.effects import Containment
 from exactgames.runtime.limits import how_to_raise, limit
@@ -51,13 +57,15 @@ T = TypeVar("T")
 NEVER = sys.maxsize
 SIZE_CHECKS = 3  # one state in so many is searched for a value that has grown too long
 STEPS_FOR_A_BIT = 500
+WRITING_STEPS = 10
 
 _ANSWERS = {"Chain", "InfiniteChain", "Play"}
 _RANDOM_ANSWER = (
     "The function draws at random and then returns a chain, which could depend on that one draw. Make the draw a move "
     "of the chain, take it out or, for a fixed board, seed the generator in the function."
 )
-_CHANGED, _KEYED, _ENDED = Label(), Label(), Label()
+_KEYED, _ENDED = Label(), Label()
+_IN_ORDER = {type(iter(items)) for items in (range(0), [], (), "", "é")}
 
 
 class Call(NamedTuple):
@@ -76,6 +84,11 @@ class Mismatch(Abandon):
 
 class Overgrown(LimitError):
     """Exploring should stop. The states that it has done are sound."""
+
+
+def too_long(where: str) -> Overgrown:
+    problem = f"A number, text or list keeps growing, and is too long to go on with at {where}"
+    return Overgrown(f"{problem}\nKeep only what matters of it. If it stops growing: {how_to_raise('steps')}")
 
 
 class OwnGenerator(ExactRandom):
@@ -121,20 +134,22 @@ class Runner:
         self.known: dict[int, object] = dict(world.objects)
         self.draws = Draws(most_replays, reach, floats, self)
         self.rng = self.keep(OwnGenerator(self.draws))
-        self.ledger = Ledger(floats, self.learn)
+        self.ledger = Ledger(Reals(floats), self.learn)
+        self.slots = Slots(self)
         self.pools = Pools(self)
         self.hooks = self.keep(Hooks(self, is_contained))
         self.seeds = Seeds(generators_of(reach) if is_contained else (), self.learn, self.draws.refuse)
         self.effects = Containment(self.draws.refuse)
         self.already_changed: dict[str, int | None] = {}  # by the script that has set the game up, as in `effects`
-        self._longest_value = limit("steps") // STEPS_FOR_A_BIT
+        self.longest_value = limit("steps") // STEPS_FOR_A_BIT
         self.standings = Standings(self.plan)
         self.freezer = Freezer(self.known, self.standings, self.draws.decks, reach.sees_identity)
         self.entries = {id(Runner.head.__code__), id(redraw.__code__)}  # the code of ours that the program calls
         self.key: Key | None = None
+        self.check_ending: Callable[[], None] = lambda: None  # is called in a run that has ended
         self.has_stand_ins = True
         self.thread: int | None = None  # in which the program is running
-        self.is_running = self.is_untouched = False
+        self.is_running = self.is_untouched = self.is_tracing = self.is_searching = False
         self.points, self.wake = 0, NEVER  # `point` is called once the one reaches the other
         self.steps = 0
         self.obstacle = ""  # the latest thing that could not be frozen
@@ -142,13 +157,15 @@ class Runner:
         self.visit = START
         self.on_arrival: Callable[[list[StackLevel]], NoReturn] | None = None
         self._made_at: list[int] = []  # the count of points at each choice of the move
-        self._script: tuple[Visit, list[Branching], list[Dealt]] = START, [], []
+        self._script: tuple[Visit, list[Branching], list[Dealt], list[Departure]] = START, [], [], []
+        self._written: Mapping[int, object] = {}  # in the slots of `visit`
+        self._rewrites: list[Departure] = []  # those on the way there that this run has yet to make, the next one last
         self._batches: dict[Hashable, ListOrigin] = {}
-        self._batch_sums: dict[Hashable, int] = {}
         self._no_chance = ""
         self.has_arrived = False
         self._passes_left = 0
         self._idling: Idling | None = None
+        self._read_when_idle: set[str] = set()
 
     @property
     def crowded_at(self) -> str:
@@ -161,11 +178,9 @@ class Runner:
         return value
 
     def take_plan(self) -> None:
-        """Once everything is rewritten. The plan's sums must be the ledger's first."""
-        for operation in self.plan.sums:
-            self.ledger.new_sum(operation, partial(transcribed, ListOrigin(self.ledger)))
-        self.hooks.lists += [ListOrigin(self.ledger, self.pools) for _ in range(self.plan.lists)]
-        self.hooks.stops += [False] * len(self.plan.loops)
+        """Get ready to run, once everything is rewritten."""
+        self.hooks.take(self.plan)
+        self.slots.take(self.plan.counted.values())
         self.has_stand_ins = not self.plan.is_nosy
 
     def is_in_run(self) -> bool:
@@ -175,10 +190,11 @@ class Runner:
         if not self.is_running:
             raise RulesError("Something from a simulation was kept, and is used after eg.exact has finished with it.")
 
-    def learn(self) -> NoReturn:
-        self.require_running()
+    def learn(self, signal: type[Learnt] = Learnt) -> NoReturn:
+        if not self.is_searching:
+            self.require_running()
         self.draws.signal = None  # whatever else has happened in this run may have come of that hope
-        self.draws.abandon(Learnt())
+        self.draws.abandon(signal())
 
     def give_up_stand_ins(self) -> None:
         if self.has_stand_ins:
@@ -205,22 +221,15 @@ class Runner:
             self._batches[site] = ListOrigin(self.ledger, self.pools)
         return self._batches[site]()
 
-    def batch_sum(self) -> Operator:
-        if (site := self._call_site()) not in self._batch_sums:
-            self._batch_sums[site] = self.ledger.new_sum(lambda left, right: left + right)
-        return self.ledger.adders[self._batch_sums[site]]
-
     @contextmanager
     def without_chance(self, what: str) -> Iterator[None]:
         """For code that is not run every time: it leaves no points and no stand-ins, and must not draw."""
         outside = self.points, self.wake, self.ledger.thread, self._no_chance
-        made = len(self.ledger.made)
         self.wake, self.ledger.thread, self._no_chance = NEVER, None, what
         try:
             yield
         finally:
             self.points, self.wake, self.ledger.thread, self._no_chance = outside
-            del self.ledger.made[made:]
 
     def before_choice(self, call: str) -> None:
         draws = self.draws
@@ -258,6 +267,18 @@ class Runner:
                 stops[number] = True
             self.learn()
 
+    def notice_long_loops(self) -> None:
+        """At a state within a long loop, begin again with that loop's place as a number. Else each pass has a shape."""
+        if self.key is not None or not self.has_stand_ins:
+            return
+        held = [level.variables.get(name) for level in self._stack() for name in level.standing.stop.held]
+        if any(type(iterator) in _IN_ORDER and length_hint(iterator) >= LONG_LOOP for iterator in held):
+            iterators = self.hooks.iterators
+            if new := [number for number in self.enclosing_loops() if iterators[number] is iter]:
+                for number in new:
+                    iterators[number] = self.hooks.passes
+                self.learn()
+
     def head(self, loop: int) -> None:
         if self.thread == get_ident():
             if self.hooks.stops[loop]:
@@ -275,12 +296,11 @@ class Runner:
         progress = len(draws.path), length_hint(draws.ahead), self.visit
         wait: int | None = PASSES_BETWEEN_LOOKS
         if self._idling is None or self._idling.progress != progress or self._no_chance:
-            self._idling = Idling(progress)
+            self._stop_idling()
+            self._idling = Idling(self, progress, self._read_when_idle)
         else:
             try:
-                wait = self._idling.wait(lambda: self._frozen(self._stack(), None).key)
-            except Unfreezable:
-                wait = self._idling.wait(object)
+                wait = self._idling.wait(self._idle_state)
             except LimitError as error:
                 draws.refuse(error)
         if wait is None:
@@ -288,98 +308,144 @@ class Runner:
         self._passes_left = wait
         self.steps += wait
 
+    def _stop_idling(self) -> None:
+        if self._idling:
+            self._idling.leave()
+
+    def _idle_state(self) -> tuple[Frozen, list[StackLevel]] | None:
+        try:
+            return self._frozen(stack := self._stack(), None), stack
+        except Unfreezable:
+            return None
+
     def _stack(self) -> list[StackLevel]:
         return levels(entry(sys._getframe(1), self.entries), self.standings)
 
-    def _frozen(self, stack: Sequence[StackLevel], held: object, is_keyed: bool = False) -> Frozen:
-        hidden = self.key.hide(stack) if is_keyed and self.key else None
-        roots: list[object] = [held, len(stack)]
-        for _, (stop, live), variables, context in stack:
-            roots += id(stop), context
-            if hidden:
-                roots += [variables.get(name, MISSING) for name in live if not hidden.covers(variables, name)]
-            else:
-                roots += [variables.get(name, MISSING) for name in live]
-        for holder, contents in self.world.changes():
-            changed: Sequence[object] = contents
-            if holder.names:
-                pairs = zip(holder.names, contents, holder.saved)
-                changed = [(name, now) for name, now, before in pairs if now is not before]
-                if hidden:
-                    changed = [pair for pair in changed if not hidden.covers(holder.subject, pair[0])]  # type: ignore[index]
-            if (changed or not holder.names) and (not hidden or id(holder.subject) not in hidden.inside):
-                roots += _CHANGED, id(holder), len(changed), *changed
+    def _frozen(self, stack: Sequence[StackLevel], held: object, hidden: Hidden | None = None) -> Frozen:
+        roots: list[object] = [held]
+        for level in stack:
+            names = level.standing.live
+            roots.append(
+                Variables(level, [x for x in names if not hidden.covers(level.variables, x)] if hidden else names)
+            )
+        for holder, contents in self.world.changes(for_a_state=True):
+            if hidden and id(holder.subject) in hidden.inside.met:
+                continue
+            if not holder.names:
+                roots.append(Changes(holder, None, contents))
+            elif changed := {
+                name: now
+                for name, now, before in zip(holder.names, contents, holder.saved)
+                if (now is not before or name in holder.always_listed)
+                and not (hidden and hidden.covers(holder.subject, name))
+            }:
+                roots.append(Changes(holder, [*changed], [*changed.values()]))
         if self.seeds.is_followed:
-            roots += self.seeds.parts()
+            roots.append(tuple(self.seeds.parts()))
         if self.effects.changed:
-            roots += sorted(self.effects.changed.items())
+            roots.append(tuple(sorted(self.effects.changed.items())))
         if hidden:
-            return self.freezer.freeze([*roots, _KEYED, hidden.stands_for], hidden.values)
+            return self.freezer.freeze([*roots, (_KEYED, hidden.stands_for)], hidden.values)
         return self.freezer.freeze(roots)
 
+    def _anchors(self, frozen: Frozen, stack: Sequence[StackLevel]) -> list[Hashable]:
+        """Return the stop that each root belongs to: that of its frame, or for what outlives the run, the outermost."""
+        stops: list[Hashable] = [level.standing.stop for level in stack] or [None]
+        return [stops[0], *stops, *stops[-1:] * frozen.skeleton[0]]  # type: ignore[operator]
+
+    def layout(self, frozen: Frozen, stack: Sequence[StackLevel]) -> Layout:
+        return self.slots.layout(frozen, self._anchors(frozen, stack))
+
+    def write(self, values: Sequence[tuple[Site, object]], stack: Sequence[StackLevel], held: object) -> None:
+        """Put these values in their sites of the state at which the run is."""
+
+        def root_at(site: Site) -> object:
+            if site.kind is Variables:
+                return Variables(stack[site.place - 1], site.root)  # type: ignore[arg-type]
+            if site.kind is Changes:
+                return site.root.now()  # type: ignore[attr-defined]
+            return self.key.values(stack)[site.place - 1] if site.root and self.key else held
+
+        try:
+            Writer(self.freezer, root_at).write(values)
+        except Misplaced:
+            self.draws.abandon(Impure())
+
     def point(self, held: object, loop: int | None = None) -> None:
-        """`held` is what a random call has been given."""
+        """`held` is what a random call has been given. Numbers can be written in it only if it is a list."""
         draws, key = self.draws, self.key
         if draws.signal:
             raise draws.signal
         if not self.has_arrived:
-            return self._arrive()
+            return self._arrive(held)
         try:
             stack = self._stack()
             is_in_scope = key is not None and key.is_in_scope(stack)
             if is_in_scope:
                 self._stop_in_enclosing_loops()
-            is_keyed = is_in_scope and key is not None and loop is not None and key.applies_at(loop)
-            frozen = self._frozen(stack, held, is_keyed)
+            hidden = key.hide(stack) if key and is_in_scope and loop is not None and key.applies_at(loop) else None
+            frozen = self._frozen(stack, held, hidden)
         except Unfreezable as obstacle:
             self.obstacle = obstacle.args[0]
             return None
-        return self._sight(frozen, stack, None, is_keyed, is_in_scope and not is_keyed)
+        self._stop_idling()
+        reading = self.slots.read(frozen, lambda: self._anchors(frozen, stack))
+        if key and hidden:
+            reading = with_hidden(reading, self.slots.read(hidden.inside, lambda: [None, *key.names]))
+        return self._sight(frozen, reading, stack, None, bool(hidden), is_in_scope and not hidden)
 
     def _sight(
         self,
         frozen: Frozen,
+        reading: Reading,
         stack: Sequence[StackLevel],
         result: Callable[[], Template] | None,
         is_keyed: bool = False,
         is_within: bool = False,
     ) -> None:
-        draws, source, points = self.draws, self.visit, self.points
+        draws, source, written, points = self.draws, self.visit, self._written, self.points
         if next(draws.ahead, None):
             draws.abandon(Impure())
-        self.steps += len(frozen.key) // 3
-        serials = [tally._serial for tally in frozen.tallies]
+        self.steps += (len(frozen.skeleton) + len(frozen.numbers) // 4) // 3
         pools = self.pools.held_in(frozen)
 
         def visit() -> Visit:
             if source.depth % SIZE_CHECKS == SIZE_CHECKS - 1:
                 self._require_short(frozen)
-            return Visit(source, list(map(_fixed, draws.path)), points, serials, source.depth + len(draws.path), pools)
+            values = [specimen(reading.numbers[hole.place]) for hole in reading.holes]
+            rewritten = {k: x for k, value in written.items() if (x := specimen(value)) is not source.values[k]}
+            choices, depth = list(map(_fixed, draws.path)), source.depth + len(draws.path)
+            return Visit(source, choices, points, depth, reading.holes, values, rewritten, pools)
 
-        transfer = tuple(map(self.ledger.form, frozen.tallies))
-        sighting = Sighting(frozen.key, transfer, visit, stack, result, is_keyed, is_within, self.pools.reads(pools))
+        sighting = Sighting(reading, visit, stack, result, is_keyed, is_within, self.pools.reads(pools))
         if (answer := self.observe(sighting)) is not None:
             draws.abandon(Stopped(answer))
         self.visit, draws.path, self.wake = visit(), [], NEVER
-        self.ledger.rebase(serials)
         self.pools.rebase(pools)
 
     def _require_short(self, frozen: Frozen) -> None:
         """Stop before a value that keeps doubling in length has made every step slow."""
-        if max(map(_length, frozen.parts)) > self._longest_value:
-            problem = f"A number, text or list keeps growing, and is too long to go on with at {users_line()}"
-            cure = f"Keep only what matters of it. If it stops growing: {how_to_raise('steps')}"
-            self.draws.refuse(Overgrown(f"{problem}\n{cure}"))
+        if max(map(_length, map(specimen, frozen.everything))) > self.longest_value:
+            self.draws.refuse(too_long(users_line()))
 
-    def _arrive(self) -> None:
-        """At the state from which this run makes its move."""
+    def _arrive(self, held: object = None) -> None:
+        """At the state from which this run makes its move, or at one on the way there whose slots were rewritten."""
         draws = self.draws
-        if next(draws.ahead, None) or max(self.visit.tallies, default=-1) >= len(self.ledger.made):
+        visit, written = (
+            self._rewrites.pop() if (is_on_the_way := bool(self._rewrites)) else (self.visit, self._written)
+        )
+        self._stop_idling()
+        if written:
+            self.write([(visit.holes[slot].site, value) for slot, value in written.items()], self._stack(), held)
+            self.steps += WRITING_STEPS + 2 * len(written)
+        if is_on_the_way:
+            self.wake = (self._rewrites[-1].visit if self._rewrites else self.visit).points
+            return
+        if next(draws.ahead, None):
             draws.abandon(Impure())
         if self.on_arrival:
             self.on_arrival(self._stack())
-        self.has_arrived = True
-        self.ledger.rebase(self.visit.tallies)
+        self.has_arrived, self.is_tracing = True, bool(written)
         self.pools.rebase(self.visit.pools)
         draws.ahead = iter([choice for choice in draws.path if choice.call != CARD])
         self.wake = self._made_at[len(draws.path) - 1] + 1 if draws.path else NEVER
@@ -387,6 +453,7 @@ class Runner:
     def _end(self, result: object) -> None:
         if not self.has_arrived:
             self.draws.abandon(Impure())
+        self._stop_idling()
         require_no_distribution([result])
         if type(result).__name__ in _ANSWERS and type(result).__module__.startswith("exactgames."):
             self.draws.refuse(RulesError(_RANDOM_ANSWER))
@@ -401,20 +468,23 @@ class Runner:
             changed = {id(holder.subject) for holder, _ in self.world.changes()}
             return Template.of(result, frozen, self.known, changed)
 
-        self._sight(frozen, (), template)
+        self._sight(frozen, reading_of_result(frozen), (), template)
 
-    def play(self, visit: Visit, _: object = None) -> Hashable:
+    def play(self, departure: Departure, _: object = None) -> Hashable:
         """Make the move that is in the generator's record, and give the observer's answer."""
         draws = self.draws
         for _ in draws.ahead:  # the record is read from here, once the run has arrived
             pass
-        self.visit = visit
+        self.visit, self._written = departure
         while True:
             if self._script[0] is not self.visit:
-                choices = self.visit.all_choices()
+                way = self.visit.way()
+                choices = [choice for visit in way for choice in visit.choices]
                 dealt = [choice.taken for choice in choices if choice.call == CARD]
-                self._script = self.visit, [choice for choice in choices if choice.call != CARD], dealt
-            _, script, dealt = self._script
+                rewrites = [Departure(one, other.rewritten) for one, other in pairwise(way) if other.rewritten]
+                self._script = self.visit, [choice for choice in choices if choice.call != CARD], dealt, rewrites[::-1]
+            _, script, dealt, rewrites = self._script
+            self._rewrites = rewrites.copy()
             try:
                 self.run(script, dealt + [choice.taken for choice in draws.path if choice.call == CARD], self._end)
             except (Stopped, Rerun) as signal:
@@ -431,8 +501,8 @@ class Runner:
         self.pools.begin()
         self.seeds.begin()
         self.effects.changed = self.already_changed.copy()
-        ledger.made, ledger.no_terms = [], None
-        self.points, self.wake, self.has_arrived = 0, self.visit.points, False
+        self.points, self.has_arrived, self.is_tracing = 0, False, False
+        self.wake = (self._rewrites[-1].visit if self._rewrites else self.visit).points
         self._passes_left, self._idling = PASSES_BETWEEN_LOOKS, None
         self.thread, self.is_running = get_ident(), True
         ledger.thread = self.thread if self.has_stand_ins and not self.is_untouched else None
@@ -459,6 +529,6 @@ class Runner:
             raise
         finally:
             self.thread = ledger.thread = None
-            self.is_running = False
+            self.is_running = self.is_tracing = False
             self.steps += RUN_STEPS + 2 * self.points
             self.world.restore()

@@ -1,38 +1,41 @@
 """Finding the chain of one call of a program, again and again until nothing more is learnt."""
 
+import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import zip_longest
-from typing import NoReturn
+from typing import NamedTuple, cast
 
 from exactgames.chain.data import NO_MOVES, stuck
 from exactgames.chain.moves import State, UserFunction
 from exactgames.errors import ExactGamesError, LimitError, RulesError
 from exactgames.explore.explorer import Explorer
 from exactgames.explore.numbering import Numbering
-from exactgames.explore.programs.absorption import composed, exits
-from exactgames.explore.programs.cross_check import ADVICE, Guard
+from exactgames.explore.programs.cross_check import ADVICE, CrossCheck
 from exactgames.explore.programs.draws import RUN_STEPS, Costly, Sampler
 from exactgames.explore.programs.growth import GrowthWatch
-from exactgames.explore.programs.observed_state import STUCK, Sighting, Visit
+from exactgames.explore.programs.observed_state import Sighting
 from exactgames.explore.programs.order_statistic_ties import with_ties
 from exactgames.explore.programs.program import Program, UnseenChance
 from exactgames.explore.programs.random_runs import wander
 from exactgames.explore.programs.rewards import Ambiguous, Transfers, own_holes
 from exactgames.explore.programs.runs import Call, Overgrown
-from exactgames.explore.programs.stack import StackLevel
+from exactgames.explore.programs.slots import Widened
 from exactgames.explore.programs.stand_ins.hands import NO_READS
-from exactgames.explore.programs.stand_ins.opaque import Learnt
-from exactgames.explore.programs.state_table import Arrival, Moves, Places
+from exactgames.explore.programs.state_table import Moves
+from exactgames.explore.programs.teaching import Teacher, law_of
 from exactgames.explore.programs.templates import Template
+from exactgames.explore.programs.totals import Totals
 from exactgames.explore.reach import Reach
 from exactgames.explore.replay.dependent_uniforms import TooEntangled
 from exactgames.explore.replay.trail import Abandon, Crowded, Endless, Refused, TooMany, calling_line, cause_of
 from exactgames.explore.replay.uniform import NeedsRewriting
+from exactgames.explore.tracing.commands import Command, Vector
+from exactgames.explore.tracing.opaque import Learnt
+from exactgames.explore.tracing.terms import slot_terms
 from exactgames.explore.weights import require_one_sign
-from exactgames.linalg.rows import Row, row_in_proportion
-from exactgames.numbers.convert import divide, is_rational
+from exactgames.linalg.rows import Row
+from exactgames.numbers.convert import divide, sums_by_key
 from exactgames.numbers.types import Scalar
 from exactgames.runtime.limits import how_to_raise, limit
 from exactgames.runtime.usercode import blame
@@ -41,9 +44,9 @@ PILOTS = 12  # random games that must pass before exploring, since what they tea
 PILOT_STEPS = 20_000
 TRIAL_GAMES = 200
 ENOUGH_ENDED = 0.9
-MOST_WITHIN_A_PASS = 20_000  # ways to come to one state
 GUARD_STEPS = 150_000
 SPOT_CHECK_STEPS = 200_000
+STATES_BETWEEN_LOOKS = 64
 
 
 @dataclass(frozen=True)
@@ -75,10 +78,20 @@ def _way_past(signal: Abandon, most_replays: int) -> str:
     return f" {how_to_raise('replays')}" if is_in_reach else ""
 
 
-class Search:
-    """The game, for the explorer. Its states are the numbers of `places`. The program must be installed.
+class Node(NamedTuple):
+    """The command of a state, and the state that each of its moves leads to. An ending has neither."""
 
-    A turn has `check_turn`, which is called at each ending. Its result is a state, and so must hold no tally.
+    command: Command | None
+    targets: Sequence[int]
+
+
+_ENDED = Node(None, ())
+
+
+class Search:
+    """The game, for the explorer. Its states are vectors. The program must be installed.
+
+    A turn has `check_turn`, which is called at each ending. Its result is a state, and so must hold no total.
     """
 
     until: UserFunction | None = None
@@ -88,198 +101,175 @@ class Search:
         self, program: Program, call: Call, guarded_games: int, check_turn: Callable[[], None] | None = None
     ) -> None:
         self.program, self.runner = program, program.runner
-        self.runner.call = call
-        self._guarded_games, self._check_turn = guarded_games, check_turn
+        self.runner.call, self.runner.check_ending = call, check_turn or (lambda: None)
+        self._guarded_games, self._is_turn = guarded_games, check_turn is not None
         self._sampler = Sampler()
-        self._is_symbolic = False
         self._watch = UnseenChance(program.reach)
+        self._longest = 0  # of the random games, in choices
 
     def found(self) -> Found:
-        draws = self.runner.draws
+        """Return the chain. Whatever is learnt on the way, only the work that it spoils is done again."""
+        runner, spoilt = self.runner, Learnt
         while True:
+            runner.is_searching = True
             try:
+                if spoilt is Learnt:
+                    self._play_pilots()
+                if spoilt is Widened:
+                    self._teacher.refresh()
+                else:
+                    self._teacher = Teacher(runner, self._error)
                 return self._attempt()
-            except Learnt:
-                continue
+            except Learnt as learnt:
+                spoilt = Learnt if runner.slots.is_watching else type(learnt)
             except ExactGamesError:
                 raise
             except (Abandon, Exception, SystemExit) as error:
                 raise self._error(error) from (None if isinstance(error, Abandon) else error)
             finally:
-                draws.signal = None
+                runner.draws.signal, runner.is_searching = None, False
+
+    def _play_pilots(self) -> None:
+        runner = self.runner
+
+        def see(sighting: Sighting) -> None:
+            if sighting.result:
+                runner.check_ending()
+
+        runner.slots.is_watching = True
+        for _ in range(min(PILOTS, self._guarded_games)):
+            way = wander(runner, self._sampler, PILOT_STEPS, see)
+            self._longest = max(self._longest, way.depth if way else 0)
+        runner.slots.is_watching = False
 
     def _attempt(self) -> Found:
-        runner, longest = self.runner, 0
-        for _ in range(min(PILOTS, self._guarded_games)):
-            way = wander(runner, self._sampler, PILOT_STEPS, self._pilot_sees)
-            longest = max(longest, way.depth if way else 0)
-        self.places = places = Places()
-        self._within = Places()
-        first_step = runner.steps
-        explorer = Explorer(0, self, Reach([]), generators=self._watch)
-        self._growth = GrowthWatch(runner, places, self._sampler, longest, partial(self._mostly_end, explorer.nodes))
+        runner, teacher, first_step = self.runner, self._teacher, self.runner.steps
+        start = (teacher.shapes.start.number,)
+        self._explorer = explorer = Explorer(start, self, Reach([]), None, sys.maxsize, self._watch)
+        states, nodes = cast("list[Vector]", explorer.states), explorer.nodes
+        self._endings: dict[Hashable, Vector] = {}
+        self._level = self._level_ends = self._look_at = self._steps_at_look = 0
+        self._growth = GrowthWatch(teacher, states, self._sampler, self._longest, lambda: self._mostly_end(nodes))
         reason = ""
         try:
             explorer.advance()
+        except Learnt:
+            explorer.check_generators()
+            raise
         except (Overgrown, TooEntangled) as refusal:
-            if not self._mostly_end(explorer.nodes):
+            if not self._mostly_end(nodes):
                 raise
             reason = str(refusal)
-        found = Found(explorer.nodes, places.results, places.labels, self._is_symbolic, reason=reason)
-        found = found.cut(len(found.moves)) if reason else found
-        moves, results = found.moves, found.results
-        if self._is_symbolic:
+        commands = dict.fromkeys(node.command for node in nodes if node.command)
+        totals = Totals(runner.slots, commands, are_allowed=not self._is_turn)
+        moves = [self._moves(node, state, totals) for node, state in zip(nodes, states)]
+        shapes = [teacher.shapes[state[-1]] for state in states]
+        results = {i: shape.result.partly_filled(states[i][:-1]) for i, shape in enumerate(shapes) if shape.result}
+        labels = [shape.label(state) for shape, state in zip(shapes, states)]
+        found = Found(moves, results, labels, teacher.is_symbolic, reason=reason)
+        found = found.cut(len(moves)) if reason else found
+        if teacher.is_symbolic:
             require_one_sign("The chances", (divide(w, row.divisor) for row, _, _ in moves for w in row.weights))
         if runner.key:
-            self._spot_check(explorer.nodes, max(SPOT_CHECK_STEPS, (runner.steps - first_step) // 4))
-        if any(result.holes for result in results.values()):
+            self._spot_check(states[: len(nodes)], max(SPOT_CHECK_STEPS, (runner.steps - first_step) // 4))
+        if any(result.holes for result in found.results.values()):
             try:
-                Transfers(moves).payments({end: own_holes(len(result.holes)) for end, result in results.items()})
+                Transfers(found.moves).payments({end: own_holes(len(x.holes)) for end, x in found.results.items()})
             except Ambiguous as ambiguity:
-                self._give_up(places.visits[ambiguity.args[0]], ambiguity.args[1][0])
-        Guard(self.program, places, moves, found.beyond, self._sampler).check(self._guarded_games, GUARD_STEPS)
-        if not any(each.reads for each in moves):
+                shape = shapes[ambiguity.args[0]]
+                totals.need(shape, [totals.wanted[shape][ambiguity.args[1][0]]])
+        CrossCheck(self.program, teacher.shapes, self._sampler).check(self._guarded_games, GUARD_STEPS)
+        if not any(each.reads for each in found.moves):
             return found
-        moves, merged = with_ties(moves, self._is_symbolic)
+        moves, merged = with_ties(found.moves, teacher.is_symbolic)
         return replace(
             found,
             moves=moves,
             results={i: results[place] for i, place in enumerate(merged) if place in results},
-            labels=[places.labels[place] for place in merged],
+            labels=[labels[place] for place in merged],
             beyond=frozenset(i for i, place in enumerate(merged) if place in found.beyond),
         )
 
-    def _mostly_end(self, moves: Sequence[Moves]) -> bool:
+    def _moves(self, node: Node, state: Vector, totals: Totals) -> Moves:
+        command, targets = node
+        if command is None:
+            return Moves(NO_MOVES, ())
+        transfers = totals.transfers(command, state) if totals.are_any else [()] * len(targets)
+        reads = [update.note for update in command.updates] if self._teacher.has_reads else ()
+        row = command.row.leading_to(targets)
+        if len(set(targets)) < len(targets):
+            weights = sums_by_key(zip(zip(targets, transfers, reads or [NO_READS] * len(targets)), row.weights))
+            targets, transfers, reads = zip(*weights)  # type: ignore[assignment]
+            row = Row(targets, tuple(weights.values()), row.divisor)
+        return Moves(row, transfers, () if {*reads} <= {NO_READS} else reads)  # type: ignore[arg-type]
+
+    def _mostly_end(self, nodes: Sequence[Node]) -> bool:
         """Whether so many random games end within the explored states that bounds from those would say something."""
-        if self._check_turn or self._is_symbolic:
+        shapes, states = self._teacher.shapes, cast("list[Vector]", self._explorer.states)
+        if self._is_turn or self._teacher.is_symbolic:
             return False
         ended = 0
         for _ in range(TRIAL_GAMES):
             place = 0
             for _ in range(PILOT_STEPS):
-                if place >= len(moves) or not (row := moves[place].row).targets or row.targets == (place,):
+                if place >= len(nodes) or (command := nodes[place].command) is None:
                     break
-                place = row.targets[self._sampler.index(len(row.targets), row.weights)]
-            ended += place in self.places.results or self.places.is_stuck(place)
-        return bool(self.places.results) and ended >= ENOUGH_ENDED * TRIAL_GAMES
+                if {*(targets := nodes[place].targets)} == {place}:
+                    break
+                place = targets[self._sampler.index(len(targets), command.row.weights)]
+            ended += (shape := shapes[states[place][-1]]).is_ending or shape is shapes.stuck
+        return bool(self._endings) and ended >= ENOUGH_ENDED * TRIAL_GAMES
 
-    def _pilot_sees(self, sighting: Sighting) -> None:
-        if sighting.result and self._check_turn:
-            if sighting.transfer:
-                self.runner.ledger.made[sighting.visit().tallies[0]].look()
-            self._check_turn()
+    def node(self, state: State, numbering: Numbering) -> Node:
+        vector, teacher, explorer = cast(Vector, state), self._teacher, self._explorer
+        if teacher.shapes[vector[-1]].is_ending:
+            return _ENDED
+        if numbering is not explorer.numbering:  # a second look, to see what the code itself does
+            return Node(teacher.taught(vector) if vector[-1] != teacher.shapes.stuck.number else None, ())
+        if (place := len(explorer.nodes)) >= self._level_ends:
+            self._level, self._level_ends, self._look_at = self._level + 1, len(explorer.states), place
+        if place >= self._look_at or self.runner.steps != self._steps_at_look:
+            self._look_at, self._steps_at_look = place + STATES_BETWEEN_LOOKS, self.runner.steps
+            self._growth.look(place, self._level - 1)
+        command = teacher.command_at(vector)
+        targets = command.targets(vector)
+        if command.has_endings:
+            targets = list(map(self._standing_for, targets))
+        return Node(command, tuple(map(numbering.__getitem__, targets)))
 
-    def _observe(self, sighting: Sighting) -> Arrival:
-        """A state within a pass gets a negative number, which lasts only for the move."""
-        self._pilot_sees(sighting)
-        if self.runner.steps > self._last_step:
-            self.runner.draws.abandon(Costly(self.runner.crowded_at))
-        if sighting.is_within_a_pass:
-            return Arrival(-self._within.arrival(sighting).place, sighting.transfer)
-        arrival = self.places.arrival(sighting)
-        return arrival._replace(reads=self.runner.pools.reads([])) if sighting is STUCK else arrival
+    def _standing_for(self, state: Vector) -> Vector:
+        """Return the first ending with the same result, in whichever of its numbers that had tracers."""
+        shape = self._teacher.shapes[state[-1]]
+        if not shape.is_ending:
+            return state
+        totals = iter(slot_terms(shape.size))
+        values = [next(totals) if value is None else value for value in state[:-1]]
+        return self._endings.setdefault((shape.frame, *shape.numbers(values)), state)
 
-    def _chances(self, visit: Visit) -> dict[Arrival, Scalar]:
-        """In proportion."""
-        runner = self.runner
-        runner.observe = self._observe
-        try:
-            weights, _, _, _ = runner.draws.every_run(runner.play, visit)
-        except Learnt:
-            raise
-        except (Abandon, Exception, SystemExit) as error:  # as an error of ours, the explorer looks for its cause
-            if isinstance(error, TooMany | Crowded | Costly) and runner.pools.give_up_all():
-                raise Learnt from None
-            raise self._error(error) from (None if isinstance(error, Abandon) else error)
-        return weights  # type: ignore[return-value]
+    def behaviour(self, node: Node) -> Hashable:
+        return node
 
-    def _row(self, targets: Sequence[int], weights: Sequence[Scalar]) -> Row:
-        is_symbolic = not all(map(is_rational, weights))
-        self._is_symbolic |= is_symbolic
-        return row_in_proportion(tuple(targets), list(weights), is_symbolic)
+    def weights(self, node: Node) -> Sequence[Scalar]:
+        return ()
 
-    def _moves(self, visit: Visit) -> Moves:
-        self._last_step = self.runner.steps + limit("steps") // 4
-        chances = self._chances(visit)
-        if len(self._within.visits) > 1:
-            chances = self._to_the_next_pass(chances)
-            self._within = Places()
-        targets, transfers, reads = zip(*chances)
-        return Moves(self._row(targets, list(chances.values())), transfers, () if {*reads} == {NO_READS} else reads)
-
-    def _to_the_next_pass(self, first: dict[Arrival, Scalar]) -> dict[Arrival, Scalar]:
-        """A key says nothing of the states within a pass, so they are solved away, and games are compared by passes."""
-        met: dict[Arrival | None, int] = {None: 0}
-        rows = [self._row([met.setdefault(arrival, len(met)) for arrival in first], list(first.values()))]
-        arrivals, known = list(first), dict[int, dict[Arrival, Scalar]]()
-        for place, so_far, _ in arrivals:
-            if place >= 0:
-                rows.append(NO_MOVES)
-                continue
-            if place not in known:
-                known[place] = self._chances(self._within.visits[-place])
-            onward = [Arrival(target, composed(so_far, transfer)) for target, transfer, _ in known[place]]
-            for arrival in onward:
-                if arrival not in met:
-                    met[arrival] = len(met)
-                    arrivals.append(arrival)
-            rows.append(self._row([met[arrival] for arrival in onward], list(known[place].values())))
-            if len(arrivals) > MOST_WITHIN_A_PASS * len(known):
-                raise LimitError("A counter grows without bound within one pass of the loop that key is for.")
-        return {arrivals[end - 1]: chance for end, chance in exits(rows, self._is_symbolic, "A pass").items()}
-
-    def node(self, state: State, numbering: Numbering) -> Moves:
-        assert isinstance(state, int)
-        if state in self.places.results:
-            return Moves(NO_MOVES, ())
-        if self.places.is_stuck(state):
-            return Moves(stuck(state), [()])
-        self._growth.look(state)
-        moves = self._moves(self.places.visits[state])
-        for place in range(len(numbering.states), len(self.places.visits)):
-            numbering[place]  # so that the explorer's numbers are the same
-        return moves
-
-    def behaviour(self, node: Moves) -> Hashable:
-        row = node.row
-        return frozenset(zip(row.targets, node.transfers, (divide(weight, row.divisor) for weight in row.weights)))
-
-    def weights(self, node: Moves) -> Sequence[Scalar]:
-        return node.row.weights
-
-    def _spot_check(self, moves: Sequence[Moves], most_steps: int) -> None:
+    def _spot_check(self, states: Sequence[Vector], most_steps: int) -> None:
         """Games that the key has merged must have the same moves. Every state has a turn before any has a second."""
-        runner, key, last_step = self.runner, self.runner.key, self.runner.steps + most_steps
-        assert key is not None
-        rivals = [
-            [(place, visit) for visit in reversed(visits)]
-            for place, visits in self.places.rivals.items()
-            if place < len(moves)
-        ]
+        runner, teacher, last_step = self.runner, self._teacher, self.runner.steps + most_steps
+        assert runner.key is not None
+        rivals = [[(state, visit) for visit in reversed(teacher.shapes[state[-1]].rivals)] for state in states]
         rivals.sort(key=lambda _: self._sampler.unit())
-        for place, visit in filter(None, (pair for pairs in zip_longest(*rivals) for pair in pairs)):
+        for state, visit in filter(None, (pair for pairs in zip_longest(*rivals) for pair in pairs)):
             if runner.steps > last_step:
                 break
-            if self.behaviour(self._moves(visit)) != self.behaviour(moves[place]):
-                key.fails(
+            shape = teacher.shapes[state[-1]]
+            terms = slot_terms(shape.size)
+            if law_of(teacher.taught(state, visit), terms) != law_of(teacher.command_at(state), terms):
+                runner.key.fails(
                     RulesError(
-                        f"key merges two games into one state ({self.places.labels[place]}), but play differs from "
+                        f"key merges two games into one state ({shape.label(state)}), but play differs from "
                         "the two. So it leaves out something that matters."
                     )
                 )
-
-    def _give_up(self, visit: Visit, slot: int) -> None:
-        """Make a tally of this state a plain number."""
-        runner = self.runner
-
-        def look(_: list[StackLevel]) -> NoReturn:
-            runner.ledger.made[visit.tallies[slot]].look()
-
-        runner.on_arrival, runner.draws.path, runner.draws.ahead = look, [], iter(())
-        try:
-            runner.play(visit)
-        finally:
-            runner.on_arrival = None
 
     def _error(self, raised: BaseException) -> BaseException:
         runner = self.runner

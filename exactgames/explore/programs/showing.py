@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, NoReturn
 
 from exactgames.explore.programs.freezing import Unfreezable
 from exactgames.explore.programs.stand_ins.histories import History
-from exactgames.explore.programs.stand_ins.opaque import Wording, is_opaque
-from exactgames.explore.programs.stand_ins.tallies import Tally
 from exactgames.explore.programs.stand_ins.transcripts import Transcript
+from exactgames.explore.programs.stand_ins.wording import Wording
 from exactgames.explore.replay.uniform import Linear
+from exactgames.explore.tracing.opaque import is_stand_in
+from exactgames.explore.tracing.tracers import TRACED
 from exactgames.runtime.idle_calls import DiscardedFile, Muted
 
 if TYPE_CHECKING:
@@ -23,8 +24,8 @@ _PLAIN = frozenset({int, str, float, bool, type(None)})
 
 def _specimen(value: object) -> object:
     """Return what a stand-in is in this run, if that is known."""
-    if type(value) is Tally:
-        return value._specimen
+    if type(value) in TRACED:
+        return value._value  # type: ignore[attr-defined]
     if type(value) is Transcript:
         return value._text
     if type(value) is History and not value._dice:
@@ -54,7 +55,7 @@ class Showing:
         return self._is_muted or (runner.plan.reads_output and hasattr(stream, "getvalue"))
 
     def divisor(self, value: object) -> object:
-        """Return the value, once it is known whether it is 0. A counter then stays plain until it has passed 0."""
+        """Return the value, once it is known whether it is 0."""
         self._has_divided_by_zero |= type(value) not in (str, tuple) and (value == 0) is True
         return value
 
@@ -71,13 +72,13 @@ class Showing:
             return
         values = list(map(_specimen, leaves))
         if others := [value for value in values if type(value) not in _PLAIN]:
-            if any(not is_opaque(value) and hasattr(type(value), "__next__") for value in others):
+            if any(not is_stand_in(value) and hasattr(type(value), "__next__") for value in others):
                 self._give_up(site)  # showing its items would use them up
             try:
-                parts = runner.freezer.freeze(others, in_full=True).parts
+                parts = runner.freezer.freeze(others, in_full=True).everything
             except Unfreezable:
                 parts = []
-            if any(is_opaque(part) or issubclass(type(part), Linear) for part in parts):
+            if any(is_stand_in(part) or issubclass(type(part), Linear) for part in parts):
                 return
         kind, arguments = runner.plan.displays[site]
         try:

@@ -32,6 +32,8 @@ class Holder:
     names: list[str] | None = None
     is_namespace: bool = False
     saved: list[object] = field(default_factory=list)
+    # The names, or "", that a state lists even when they are as they were. A tracer is never what was there before.
+    always_listed: set[str] = field(default_factory=set)
 
     def holds(self, contents: list[object], saved: list[object]) -> bool:
         return len(contents) == len(saved) and all(map(is_, contents, saved))
@@ -237,15 +239,19 @@ class World:
             self._sizes += [len(holder.saved) // len(views)] * len(views)
         self._parts = [part for holder in self._quiet for part in holder.saved]
 
-    def changes(self) -> list[tuple[Holder, list[object]]]:
-        """Each holder that is not as it was, with its contents."""
+    def changes(self, for_a_state: bool = False) -> list[tuple[Holder, list[object]]]:
+        """Return each holder that is not as it was, with its contents, and `for_a_state` any that is always listed."""
         views = self._views
         if list(map(len, views)) != self._sizes or not all(map(is_, chain.from_iterable(views), self._parts)):
             self._restless += [holder for holder in self._quiet if not holder.holds(holder.read(), holder.saved)]
             self._sort()
         if not self._others:
             return []
-        return [(holder, now) for holder in self._others if not holder.holds(now := holder.read(), holder.saved)]
+        return [
+            (holder, now)
+            for holder in self._others
+            if not holder.holds(now := holder.read(), holder.saved) or (for_a_state and holder.always_listed)
+        ]
 
     def changed_globals(self) -> set[tuple[int, str]]:
         """Return the id of the scope and the name of each global that has changed, in a world that `watches_all`."""

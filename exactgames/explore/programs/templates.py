@@ -1,4 +1,4 @@
-"""A program's result, with holes where it held tallies."""
+"""A program's result, with holes where it held tracers."""
 
 import copy
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -15,9 +15,12 @@ from exactgames.explore.programs.freezing import Freezer, Frozen
 from exactgames.explore.programs.rewriting.liveness import Standings
 from exactgames.explore.programs.rewriting.plan import Plan
 from exactgames.explore.programs.stand_ins.decks import Decks
-from exactgames.explore.programs.stand_ins.opaque import look_at
-from exactgames.explore.programs.stand_ins.tallies import Affine, Amount, Ledger, Tally
 from exactgames.explore.replay.uniform import Linear
+from exactgames.explore.tracing.opaque import look_at
+from exactgames.explore.tracing.reals import Marks, Reals, Total
+from exactgames.explore.tracing.terms import Affine, Amount, as_affine
+from exactgames.explore.tracing.trace import Trace
+from exactgames.explore.tracing.tracers import TRACED, specimen
 from exactgames.explore.weights import FloatReader
 from exactgames.numbers.as_meant import STAND_INS, nearest_float
 
@@ -39,11 +42,11 @@ class Hole:
 
 
 def require_real(frozen: Frozen) -> None:
-    """Look at every stand-in but the tallies. A uniform draw refuses."""
+    """Look at every stand-in but the tracers. A uniform draw refuses."""
     for part in frozen.parts:
         if issubclass(type(part), Linear):
             hash(part)
-        if type(part) is not Tally:
+        if type(part) not in TRACED:
             look_at(part)
 
 
@@ -55,7 +58,7 @@ class Template(NamedTuple):
     @staticmethod
     def of(result: object, frozen: Frozen, known: Mapping[int, object], changed: Collection[int]) -> "Template":
         """A copy, since the result may be something that is put back as it was after the run."""
-        kinds = [type(tally._specimen) for tally in frozen.tallies]
+        kinds = [type(specimen(tracer)) for tracer in frozen.tracers]
         holes = tuple(Hole(next((k for k in (float, Fraction) if issubclass(kind, k)), int)) for kind in kinds)
         shared = [part for part in frozen.parts if id(part) in known and type(part) not in (list, dict, set)]
         if any(identity in changed for identity in frozen.met):
@@ -68,10 +71,10 @@ class Template(NamedTuple):
             shared = []
         elif not holes and is_fixed(result):
             shared = [result]
-        memo: dict[int, object] = dict(zip(map(id, [*frozen.tallies, *shared]), [*holes, *shared]))
+        memo: dict[int, object] = dict(zip(map(id, [*frozen.tracers, *shared]), [*holes, *shared]))
         given = len(memo)
         shape = copy.deepcopy(result, memo)
-        # Questions cannot look into an object that has no ==, so its floats are made here as a tally's would be.
+        # Questions cannot look into an object that has no ==, so its floats are made here as a total's would be.
         for made in list(memo.values())[given:]:
             for name, part in attributes(made).items() if has_identity(type(made)) else ():
                 if (tidy := floats_replaced(part, nearest_float)) is not part:
@@ -85,6 +88,13 @@ class Template(NamedTuple):
             return self.shape
         return copy.deepcopy(self.shape, dict(zip(map(id, [*self.holes, *self.shared]), [*values, *self.shared])))
 
+    def partly_filled(self, values: Sequence[int | None]) -> "Template":
+        """Return the template with these whole numbers in its holes. A hole stays where the value is None."""
+        if all(value is None for value in values):
+            return self
+        shape = self.holding([hole if value is None else value for hole, value in zip(self.holes, values)])
+        return Template(shape, tuple(hole for hole, value in zip(self.holes, values) if value is None), self.shared)
+
     def mapped(
         self, function: Callable[[object], object], numbers: Sequence[Affine]
     ) -> "tuple[Template, list[Affine]]":
@@ -93,20 +103,23 @@ class Template(NamedTuple):
         def looked(*_: object) -> NoReturn:
             raise Looked
 
-        ledger = Ledger(FloatReader(), looked)
-        ledger.numbers |= STAND_INS  # which the function gets for the result's other numbers
-        tallies = [Tally(ledger, hole.kind(1), *number, 0, None) for hole, number in zip(self.holes, numbers)]
+        reals = Reals(FloatReader())
+        reals.kinds |= STAND_INS  # which the function gets for the result's other numbers
+        trace = Trace((), frozenset(), {}, looked, reals)
+        tracers = [
+            Total(reals, hole.kind(1), number, Marks(), trace, frozenset()) for hole, number in zip(self.holes, numbers)
+        ]
         known = {id(part): part for part in self.shared}
         try:
-            result = function(self.holding(tallies))
+            result = function(self.holding(tracers))
             frozen = Freezer(known, Standings(Plan()), Decks(looked), False).freeze([result])
         except Exception:
-            if not tallies:
+            if not tracers:
                 raise
-            raise Looked from None  # a tally may be to blame, and the listed values will tell
-        if not frozen.tallies:
+            raise Looked from None  # a total may be to blame, and the listed values will tell
+        if not frozen.tracers:
             return Template(result, (), ()), []
-        return Template.of(result, frozen, known, ()), list(map(ledger.form, frozen.tallies))
+        return Template.of(result, frozen, known, ()), [as_affine(total._term) for total in frozen.tracers]
 
     def filled(self, amounts: Sequence[Amount]) -> object:
         return self.holding([hole.number(amount) for hole, amount in zip(self.holes, amounts)])

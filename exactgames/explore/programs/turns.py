@@ -6,12 +6,12 @@ from collections.abc import Hashable
 from exactgames.chain.moves import UserFunction
 from exactgames.chain.strict_equality import likeness
 from exactgames.errors import RulesError
-from exactgames.explore.programs.absorption import exits
 from exactgames.explore.programs.program import Program
 from exactgames.explore.programs.runs import Call
 from exactgames.explore.programs.search import Search
 from exactgames.explore.programs.snapshot import Holder
 from exactgames.explore.reach import Reach
+from exactgames.explore.tracing.composition import exits
 from exactgames.explore.weights import FloatReader
 from exactgames.numbers.types import Scalar
 

@@ -6,6 +6,7 @@ Whatever is left whole is still right: it only has no `Stop`, so no runs are mer
 """
 
 import ast
+import copy
 import itertools
 import operator
 from collections import Counter
@@ -199,8 +200,8 @@ class Expressions:
         node.left, node.right = self.in_order([node.left, node.right])
         if isinstance(node, InPlaceSum):
             return self.counted(operator.iadd, node.left, node.right)
-        if node in self.counts:
-            return self.counted(operator.add if isinstance(node.op, ast.Add) else operator.sub, node.left, node.right)
+        if node in self.counts and isinstance(node.op, ast.Add):
+            return self.counted(operator.add, node.left, node.right)
         return node
 
     def counted(self, operation: Operator, left: ast.expr, right: ast.expr) -> ast.expr:
@@ -217,8 +218,10 @@ class Expressions:
         for part in node.values:
             if isinstance(part, ast.FormattedValue):
                 part.value = self.pinned(self.value(part.value))
+                pattern = "hooks.unread(n, x, form) if hooks.is_unread(n, x) else text"
+                form = part.format_spec if part.format_spec and part.conversion < 0 else ast.Constant("")
                 piece = expression(
-                    "hooks.unread(x) if hooks.is_unread(x) else text", x=part.value, text=ast.JoinedStr([part])
+                    pattern, n=self.plan.new_text(), x=part.value, form=copy.deepcopy(form), text=ast.JoinedStr([part])
                 )
                 part = self.pinned(piece)
             pieces.append(part)
@@ -261,10 +264,7 @@ class Expressions:
     def prepared(self, node: ast.Call) -> Stop:
         """Put the callee and each argument in a variable."""
         asks = self.scope.is_one_of(node.func, *_ASK_A_HISTORY)
-        if self.scope.is_one_of(node.func, itertools.count):
-            node.func = expression("hooks.counting(n)", n=self.plan.new_sum(operator.add))
-            callee = self.named(node.func)
-        elif tool := next((name for name in VISIBLE if self.scope.is_one_of(node.func, getattr(itertools, name))), ""):
+        if tool := next((name for name in VISIBLE if self.scope.is_one_of(node.func, getattr(itertools, name))), ""):
             callee = self.named(expression("hooks.visible[name]", name=ast.Constant(tool)))
         else:
             callee = self.named(self.value(node.func))
@@ -281,7 +281,7 @@ class Expressions:
     @contextmanager
     def looping(self, node: ast.stmt | ast.expr, target: ast.expr, items: ast.expr) -> Iterator[ast.For]:
         """Go on inside a `for`, whose iterator has a name."""
-        iterator = self.named(expression("hooks.iter(items)", items=items))
+        iterator = self.named(expression("hooks.iterators[n](items)", n=len(self.plan.loops), items=items))
         self.add(loop := ast.For(target, ast.Name(iterator, ast.Load()), [], []))
         self.held.append(iterator)
         with self.into(loop.body):

@@ -70,13 +70,17 @@ class Looks(ast.NodeTransformer):
             return ast.copy_location(expression(pattern, f=node.func, x=self.visit(node.args[0])), node)
         is_format = isinstance(node.func, ast.Attribute) and node.func.attr == "format" and _is_text(node.func.value)
         if (is_format or self.scope.is_one_of(node.func, str)) and not node.keywords:
-            node.func, node.args = expression("hooks.worded"), [node.func, *node.args]
+            node.func, node.args = (
+                expression("hooks.worded"),
+                [ast.Constant(self.plan.new_text()), node.func, *node.args],
+            )
         return self.generic_visit(node)
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)
         if isinstance(node.op, ast.Mod) and _is_text(node.left):
-            return ast.copy_location(expression("hooks.worded(a.__mod__, b)", a=node.left, b=node.right), node)
+            worded = expression("hooks.worded(n, a.__mod__, b)", n=self.plan.new_text(), a=node.left, b=node.right)
+            return ast.copy_location(worded, node)
         return node
 
     def visit_Name(self, node: ast.Name) -> ast.AST:

@@ -44,6 +44,10 @@ class Plan:
     stops: list[Stop] = field(default_factory=list)
     loops: list[Loop] = field(default_factory=list)
     sums: list[Operator] = field(default_factory=list)  # the operator of each sum that may be a count
+    # The variables and attributes that such sums add to. Ours for a count's old value come with the name of the count.
+    counted: dict[str, str] = field(default_factory=dict)
+    counts_items: bool = False  # some sum adds to an item of a list or a dict
+    texts: int = 0  # that may be left unspelt
     lists: int = 0  # that may be histories
     codes: dict[int, CodeType] = field(default_factory=dict)  # all the rewritten code, by id
     displays: list[Display] = field(default_factory=list)
@@ -56,6 +60,10 @@ class Plan:
     def new_sum(self, operation: Operator) -> int:
         self.sums.append(operation)
         return len(self.sums) - 1
+
+    def new_text(self) -> int:
+        self.texts += 1
+        return self.texts - 1
 
     def new_list(self) -> int:
         self.lists += 1

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from exactgames.explore.programs.rewriting.expressions import Expressions, is_over_a_loop
 from exactgames.explore.programs.rewriting.recursion import Recursion, RecursiveCall
-from exactgames.explore.programs.rewriting.syntax import expression, own_nodes
+from exactgames.explore.programs.rewriting.syntax import COUNT, expression, own_nodes
 
 FIRST_ITEMS = 2
 
@@ -28,10 +28,14 @@ class Statements(Expressions):
         self.line, self.recursion = node.lineno, Recursion(node)
         if self.recursion.normalise():
             self.owed = self.named(expression("hooks.take_owed()"))
+            self.plan.counted[self.owed] = COUNT
             node.body.append(ast.copy_location(ast.Return(), node.body[-1]))
         for call in filter(self.recursion.is_own, own_nodes(node)):  # as in play(square, turns + 1)
             assert isinstance(call, ast.Call)
-            self.counts.update(filter(_is_sum, [*call.args, *(keyword.value for keyword in call.keywords)]))
+            sums = list(filter(_is_sum, [*call.args, *(keyword.value for keyword in call.keywords)]))
+            self.counts.update(sums)
+            for part in (part for total in sums for part in ast.walk(total) if isinstance(part, ast.Name)):
+                self._count(part)
         self.head(node)
         self._statements(node.body, is_last=True)
         node.body = self.body
@@ -106,12 +110,24 @@ class Statements(Expressions):
             is_count = self._find_counts(target, value.left) or self._find_counts(target, value.right)
             if is_count:
                 self.counts.add(value)
+                self._count(target)
             return is_count
         return type(target) is type(value) and ast.unparse(target) == ast.unparse(value)
+
+    def _count(self, target: ast.expr) -> str | None:
+        """Note that a sum adds to the target, and return the name by which a state would hold it, if it has one."""
+        key = target.slice if isinstance(target, ast.Subscript) else target
+        name = getattr(key, "value", None) if key is not target else getattr(key, "attr", getattr(key, "id", None))
+        if not isinstance(name, str):
+            self.plan.counts_items = True
+            return None
+        self.plan.counted[name] = name
+        return name
 
     def _update(self, node: ast.AugAssign) -> None:
         """Python works out the target's parts, reads it, works out the amount, and only then adds."""
         target = node.target
+        name = self._count(target) if isinstance(node.op, ast.Add | ast.Sub) else None
         read: ast.expr
         if isinstance(target, ast.Name):
             read = ast.Name(target.id, ast.Load())
@@ -126,7 +142,9 @@ class Statements(Expressions):
         amount = self.value(node.value)
         value: ast.expr = ast.Name(result, ast.Load())
         if isinstance(node.op, ast.Add | ast.Sub):
-            value = self.counted(operator.iadd if isinstance(node.op, ast.Add) else operator.isub, value, amount)
+            self.plan.counted[result] = name or result
+        if isinstance(node.op, ast.Add):
+            value = self.counted(operator.iadd, value, amount)
         else:
             self.add(ast.AugAssign(ast.Name(result, ast.Store()), node.op, amount))
         self.emit("target = value", target=target, value=value)

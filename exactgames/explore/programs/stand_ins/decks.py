@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, NoReturn
 
-from exactgames.explore.programs.stand_ins.opaque import Opaque, look_at
+from exactgames.explore.tracing.opaque import Opaque, look_at
 
 # Unrelated decks may hold the very same such object, so the decks that a run happened to shuffle must not order them.
 _SHARED = frozenset({int, bool, str, type(None)})

@@ -12,7 +12,8 @@ from math import comb
 from typing import NamedTuple, NoReturn, Protocol, Self
 
 from exactgames.explore.programs.rewriting.plan import Operator
-from exactgames.explore.programs.stand_ins.opaque import Opaque
+from exactgames.explore.tracing.opaque import Opaque
+from exactgames.explore.tracing.tracers import plain, plain_if_kept
 
 
 class Faces(NamedTuple):
@@ -39,7 +40,7 @@ class Read(NamedTuple):
 
 
 class Reads(NamedTuple):
-    """What a move does to the pools that its first state holds. Each of those has a slot, as a tally does."""
+    """What a move does to the pools that its first state holds. Each of those has a slot, as a number does."""
 
     of_slots: tuple[Read | None, ...] = ()
     onward: tuple[tuple[int | None, int], ...] = ()  # each pool of the next state: its slot before, or else its ties
@@ -127,13 +128,13 @@ class UnreadDie(Opaque):
         self._is_used = True
 
     def __add__(self, amount: object) -> "UnreadDie":
-        if type(amount) is not int:
+        if type(amount := plain_if_kept(amount)) is not int:
             self.look()
         self._use()
         return UnreadDie(self._dealer, self._site, self._call, self._faces, self._shift + amount)
 
     def __sub__(self, amount: object) -> "UnreadDie":
-        return self + (-amount if type(amount) is int else amount)
+        return self + (-amount if type(amount := plain_if_kept(amount)) is int else amount)
 
     __radd__ = __add__
 
@@ -249,7 +250,7 @@ class SortedHand(Opaque):
     def __getitem__(self, index: int | slice) -> object:
         if type(index) is slice:
             return SortedHand(self._pool, self._places[index], self._is_fixed)
-        if type(index) is not int or not -len(self._places) <= index < len(self._places):
+        if type(index := plain(index)) is not int or not -len(self._places) <= index < len(self._places):
             self.look()
         return self._face(self._places[index])
 

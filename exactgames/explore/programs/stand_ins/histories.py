@@ -3,7 +3,7 @@
 Many simulations keep every roll and then ask for the sum, the length or the last three. A new list is therefore a
 `History`, and a state holds only the *views* of it that the program has been seen to ask for. Each view is a fold:
 its value after an append depends only on its value before and on the item. So histories that agree in every view
-agree for ever. A length or a sum can be a tally. Any other use makes that list a plain one from then on.
+agree for ever. A length, a sum or the last items can be traced. Any other use makes that list a plain one from then on.
 
 A list of unread dice that is only sorted holds no entries, and gives a `SortedHand`.
 
@@ -15,13 +15,13 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from threading import get_ident
-from typing import Any, NamedTuple, NoReturn, Self, TypeAlias
+from typing import Any, NamedTuple, NoReturn, Self, TypeAlias, cast
 
 from exactgames.explore.programs.rewriting.plan import Operator
 from exactgames.explore.programs.stand_ins.hands import Dealer, Pool, SortedHand, UnreadDie
-from exactgames.explore.programs.stand_ins.opaque import Opaque, look_at
-from exactgames.explore.programs.stand_ins.tallies import Ledger, Tally
+from exactgames.explore.programs.stand_ins.ledger import Ledger, Reordering
+from exactgames.explore.tracing.opaque import Opaque, look_at
+from exactgames.explore.tracing.tracers import plain, plain_within
 
 Entries: TypeAlias = list[Any]  # the program's own values
 
@@ -45,7 +45,7 @@ class HistoryView(NamedTuple):
 
 # What a state keeps for each view. The length and the sums are kept up as items come.
 _KEPT: dict[str, Callable[..., object]] = {
-    "tail": lambda entries, length: entries[-length:],
+    "tail": lambda entries, length: tuple(entries[-length:]),
     "count": list.count,
     "members": lambda entries, _: frozenset(entries),
     "set": lambda entries, _: set(entries),
@@ -80,9 +80,8 @@ class ListOrigin:
     ledger: Ledger
     dealer: Dealer | None = None
     views: list[HistoryView] = field(default_factory=list)
-    sums: dict[HistoryView, tuple[int, int]] = field(
-        default_factory=dict
-    )  # of a length or a sum: its place and its adder
+    sums: dict[HistoryView, Reordering] = field(default_factory=dict)  # the views of a length or a sum
+    tail: int = 0  # how many of the last items are asked for
     steps: list[tuple[ItemOperation, ...]] = field(default_factory=list)
     reads_items: bool = False
     is_plain: bool = False
@@ -90,7 +89,7 @@ class ListOrigin:
     is_array: bool = False
 
     def __call__(self, *first: object) -> "History | Entries":
-        if self.is_plain or self.ledger.thread != get_ident():
+        if self.is_plain or not self.ledger.is_open():
             return list(first)
         history = History(self)
         for item in first:
@@ -103,7 +102,9 @@ class ListOrigin:
 
     def tail_needed(self, place: int | slice) -> int:
         """How many of the last items decide what is at this place. It must be counted from the end."""
-        start, stop, step = (place.start, place.stop, place.step) if type(place) is slice else (place, None, None)
+        start, stop, step = map(
+            plain, (place.start, place.stop, place.step) if type(place) is slice else (place, None, None)
+        )
         is_to_the_end = stop is None or (type(stop) is int and stop < 0)
         if type(start) is not int or start >= 0 or step is not None or not is_to_the_end:
             self.give_up()
@@ -120,7 +121,9 @@ class ListOrigin:
         if self.is_only_sorted and self.dealer:
             self.dealer.try_again()
         if view.name in ("len", "sum"):
-            self.sums[view] = len(self.sums), self.ledger.new_sum(operator.add)
+            self.sums[view] = Reordering(self.ledger)
+        if view.name == "tail":
+            self.tail = max(self.tail, cast(int, view.argument))
         if view.steps:
             self.steps.append(view.steps)
         self.reads_items = any(known.name not in _FOR_ANY_ITEMS and not known.steps for known in self.views)
@@ -152,18 +155,22 @@ class History(Opaque):
         self._source.give_up()
 
     def parts(self) -> list[object]:
-        """All that a state needs of it."""
+        """Return all that a state needs of it. The second and third parts are its own lists, which can be written to."""
+        source = self._source
         if self._hand is not None:
-            return [id(self._source), self._hand]
+            return [source, None, None, self._hand]
         if self._dice:
             dice = Pool(self._dice).parts() if self._pool is None else self._sorted_dice().parts()
-            return [id(self._source), "dice", self._pool is None, *self._totals, *dice]
-        kept: list[object] = [id(self._source), bool(self._entries), self._is_sorted, *self._totals]
+            return [source, self._totals, None, "dice", self._pool is None, *dice]
+        is_only_tail = bool(source.tail) and not source.reads_items
+        if is_only_tail:
+            del self._entries[: -source.tail]
+        kept: list[object] = [source, self._totals or None, self._entries if is_only_tail else bool(self._entries)]
         if self._is_sorted:
-            kept += self._entries
+            kept.append(self._entries.copy())
         try:
-            for name, argument, steps in self._source.views:
-                if name in _KEPT:
+            for name, argument, steps in source.views:
+                if name in _KEPT and not (is_only_tail and name == "tail"):
                     kept.append(_KEPT[name](self._mapped[steps] if steps else self._entries, argument))
         except TypeError:  # items of types that cannot be compared
             self.look()
@@ -176,6 +183,8 @@ class History(Opaque):
         if self._is_sorted or self._dice:
             self._drop_dice()
             self.look()
+        if type(item) is not int and (source.reads_items or self._mapped):
+            item = plain_within(item)
         self._entries.append(item)
         if self._mapped:
             for steps, mapped in self._mapped.items():
@@ -226,14 +235,15 @@ class History(Opaque):
 
     def _count(self, item: Any, sign: int) -> None:
         ledger, totals = self._source.ledger, self._totals
-        for (name, _, steps), (place, adder) in self._source.sums.items():
+        for place, ((name, _, steps), reordering) in enumerate(self._source.sums.items()):
             amount = 1 if name == "len" else self._mapped[steps][-1] if steps else item
-            if type(amount) not in ledger.numbers and type(amount) is not Tally:
-                look_at(amount)
-                self.look()
-            if type(amount) is not int and not ledger.may_reorder(adder, amount):
-                self._require_plain_sum()
-            totals[place] = ledger.adders[adder](totals[place], amount if sign > 0 else amount * -1)
+            if type(amount) is not int:
+                if not ledger.is_number(amount):
+                    look_at(amount)
+                    self.look()
+                if not reordering.allows(amount):
+                    self._require_plain_sum()
+            totals[place] = reordering.doubted(totals[place] + (amount if sign > 0 else amount * -1))
 
     def _require_plain_sum(self) -> None:
         """The program reads a sum of rounded floats. Only up to Python 3.11 does `sum` add them one by one."""
@@ -248,7 +258,7 @@ class History(Opaque):
 
     def total(self, view: HistoryView) -> object:
         self._source.require(view)
-        return self._totals[self._source.sums[view][0]]
+        return self._totals[list(self._source.sums).index(view)]
 
     def answering(self, function: Operator) -> Operator:
         """What to call in place of a function such as `sum`, whose first argument is this."""
@@ -279,12 +289,12 @@ class History(Opaque):
         return bool(self._entries or self._dice)
 
     def __contains__(self, item: object) -> bool:
-        if not _is_simple(item):
+        if not _is_simple(item := plain_within(item)):
             self.look()
         return item in self._viewed("members")
 
     def count(self, item: Hashable) -> int:
-        if not _is_simple(item):
+        if not _is_simple(item := plain_within(item)):
             self.look()
         is_one_of_many = sum(view.name == "count" for view in self._source.views) >= 2
         if HistoryView("count", item) in self._source.views or not is_one_of_many:
@@ -304,7 +314,7 @@ class History(Opaque):
 
     def remove(self, item: object) -> None:
         self._viewed("remove")
-        if type(item) is not int or set(map(type, self._viewed("sorted"))) != {int}:
+        if type(item := plain(item)) is not int or set(map(type, self._viewed("sorted"))) != {int}:
             self.look()
         self._entries.remove(item)
         self._count(item, -1)
@@ -322,7 +332,7 @@ class History(Opaque):
 
 def _elementwise(operation: Operator, is_reflected: bool = False) -> Callable[["Array", object], "Array"]:
     def apply(array: "Array", operand: object) -> "Array":
-        if type(operand) not in (int, float, bool):
+        if type(operand := plain(operand)) not in (int, float, bool):
             array.look()
         return Array(array._history, (*array._steps, ItemOperation(operation, operand, type(operand), is_reflected)))
 

@@ -1,7 +1,7 @@
 """Iterators of `itertools` that keep their place where a state can see it. Since Python 3.14 the real ones do not."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -9,19 +9,36 @@ from exactgames.explore.programs.rewriting.plan import Operator
 
 
 class Count:
-    """``itertools.count``, with a sum that can be a tally."""
+    """``itertools.count``."""
 
-    def __init__(self, add: Operator, start: object = 0, step: object = 1) -> None:
-        self.add, self.latest, self.step, self.has_begun = add, start, step, False
+    def __init__(self, start: Any = 0, step: Any = 1) -> None:
+        self.latest, self.step, self.has_begun = start, step, False
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> object:
-        if self.has_begun:  # and not beforehand, so that this and the loop's variable hold one tally
-            self.latest = self.add(self.latest, self.step)
+        if self.has_begun:
+            self.latest = self.latest + self.step
         self.has_begun = True
         return self.latest
+
+
+class Passes:
+    """An iterator over a long range or sequence. Its place is a number that can be traced, so one shape serves all."""
+
+    def __init__(self, items: Sequence[object]) -> None:
+        self.items, self.passes = items, 0
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> object:
+        items, place = self.items, self.passes
+        if place >= (len(items) if type(items) is not range else -((items.start - items.stop) // items.step)):
+            raise StopIteration
+        self.passes = place + 1
+        return items.start + place * items.step if type(items) is range else items[place]
 
 
 class Cycle:
@@ -69,6 +86,7 @@ class CountedIterator:
 
 
 VISIBLE: dict[str, Operator] = {
+    "count": Count,
     "cycle": Cycle,
     "product": partial(CountedIterator, itertools.product, None),
     "repeat": partial(CountedIterator, itertools.repeat, 0),

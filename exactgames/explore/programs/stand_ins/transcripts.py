@@ -1,29 +1,30 @@
 """Text that only grows, as in ``flips += "H"``. It is a history of letters, and a state holds only the views of it."""
 
 import operator
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from exactgames.explore.programs.rewriting.plan import Operator
 from exactgames.explore.programs.stand_ins.histories import HistoryView, ListOrigin
-from exactgames.explore.programs.stand_ins.opaque import Opaque, Wording
+from exactgames.explore.programs.stand_ins.wording import Wording
+from exactgames.explore.tracing.opaque import Opaque
 
 _LENGTH = HistoryView("len")
 
 
 class Transcript(Opaque):
-    """Like a text, it never changes. Its length may be a tally."""
+    """Like a text, it never changes. Its length may be traced."""
 
     __slots__ = ("_length", "_source", "_text")
 
-    def __init__(self, source: ListOrigin, text: str, length: object, added: int) -> None:
+    def __init__(self, source: ListOrigin, text: str, length: Any, added: int) -> None:
         self._source, self._text = source, text
-        self._length = source.ledger.adders[source.sums[_LENGTH][1]](length, added) if source.sums else 0
+        self._length = length + added if source.sums else None
 
     def look(self) -> NoReturn:
         self._source.give_up()
 
     def parts(self) -> list[object]:
-        kept: list[object] = [id(self._source), self._length]
+        kept: list[object] = [self._source, self._length]
         for name, argument, _ in self._source.views:
             if isinstance(argument, int):
                 kept.append(self._text[-argument:])
@@ -92,6 +93,12 @@ class Transcript(Opaque):
         return operator.index(self.answering(len)(self))  # type: ignore[arg-type]
 
 
-def transcribed(source: ListOrigin, text: str) -> object:
-    """What a sum gives in place of a text."""
-    return text if source.is_plain else Transcript(source, text, 0, len(text))
+def with_transcripts(operation: Operator, source: ListOrigin) -> Operator:
+    """Return the operator for a sum in the program that may be adding to a text."""
+
+    def add(left: object, right: object) -> object:
+        if type(total := operation(left, right)) is not str or source.is_plain or not source.ledger.is_open():
+            return total
+        return Transcript(source, total, 0, len(total))
+
+    return add

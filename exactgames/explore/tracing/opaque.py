@@ -1,6 +1,5 @@
 """What all stand-ins share: any use that one does not provide for is a *look*, which ends the run."""
 
-from collections.abc import Sequence
 from typing import NoReturn
 
 from exactgames.explore.replay.trail import Abandon
@@ -16,11 +15,20 @@ class Learnt(Abandon):
     """A hope has proved false, and is given up. Whatever was found while it was held must be found again."""
 
 
-class Opaque:
+class StandIn:
+    """What the user's code gets in place of a value, so that we learn what it needs of that value."""
+
     __slots__ = ()
 
     def look(self) -> NoReturn:
+        """See to it that the next run has the real value here, and end this one."""
         raise NotImplementedError
+
+
+class Opaque(StandIn):
+    """A stand-in for which every operation is a look, unless its class says otherwise."""
+
+    __slots__ = ()
 
     @property  # type: ignore[misc]
     def __class__(self) -> NoReturn:  # type: ignore[override]
@@ -36,39 +44,11 @@ for _name in [*_OTHERS.split(), *(side + sign for sign in _BINARY.split() for si
     setattr(Opaque, f"__{_name}__", _look)
 
 
-def is_opaque(value: object) -> bool:
-    return issubclass(type(value), Opaque)
+def is_stand_in(value: object) -> bool:
+    return issubclass(type(value), StandIn)
 
 
 def look_at(value: object) -> None:
     """End the run if this is a stand-in."""
-    if issubclass(kind := type(value), Opaque):
+    if issubclass(kind := type(value), StandIn):
         kind.look(value)  # type: ignore[arg-type]
-
-
-class Wording(Opaque):
-    """The text of an f-string that shows a stand-in. It can be passed around and printed, but not read."""
-
-    __slots__ = ("_shown",)
-
-    def __init__(self, shown: object) -> None:
-        self._shown = shown
-
-    def __add__(self, other: object) -> "Wording":
-        if type(other) not in (str, Wording):
-            self.look()
-        return self
-
-    __radd__ = __add__
-
-    def look(self) -> NoReturn:
-        look_at(self._shown)
-        hash(self._shown)  # a uniform draw refuses this
-        raise AssertionError("only a stand-in is left unspelt")
-
-
-def joined(pieces: Sequence[str | Wording]) -> str | Wording:
-    for piece in pieces:
-        if type(piece) is Wording:
-            return piece
-    return "".join(pieces)  # type: ignore[arg-type]

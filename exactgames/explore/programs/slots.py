@@ -1,0 +1,270 @@
+"""Which numbers of a state are slots, and which of those a state must keep.
+
+A number becomes a slot if the code counts with it, or if it is seen to vary. A slot is first hoped to be a total, which
+is carried on but never read. Once a run reads it, it is *kept*, and so are the slots that it is worked out from.
+
+A count that is read only to compare it with thresholds gets a *cap*. Above that it is a total again, of which only that
+is known. Floats are never kept in slots, and no number is if there is a key. When such a slot is read it gets a cap, or
+else it is *fixed*: its value is part of the shape from then on.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+
+from exactgames.explore.programs.freezing import Frozen, spelt
+from exactgames.explore.programs.rewriting.syntax import COUNT
+from exactgames.explore.programs.sites import Layout, Site, holder_parts
+from exactgames.explore.tracing.opaque import Learnt
+from exactgames.explore.tracing.reals import LARGEST_FLOAT, Marks, Real, Total
+from exactgames.explore.tracing.trace import Thresholds
+from exactgames.explore.tracing.tracers import TRACED, Tracer, plain, specimen
+
+if TYPE_CHECKING:
+    from exactgames.explore.programs.runs import Runner
+
+MOST_CAPS = 3  # a count whose threshold keeps rising is being compared with a variable
+PAST_THE_THRESHOLD = 8  # by so much, a count is taken to go on for ever
+
+NO_MARKS = Marks()
+_NOWHERE = Site(None, 0, int, "", -1)
+
+
+class Reshaped(Learnt):
+    """Other numbers are slots now, so shapes and commands must be found again."""
+
+
+class Widened(Reshaped):
+    """More slots are kept now. The commands still hold, but the states must be found again."""
+
+
+class Hole(NamedTuple):
+    """One slot of a state: its place among the numbers, where it is held, and what is known of it."""
+
+    place: int
+    site: Site
+    marks: Marks
+
+
+class Reading(NamedTuple):
+    """A state, taken apart. `key` is the same for states of one shape, and `frame` for those with one skeleton."""
+
+    frame: Hashable
+    key: Hashable
+    numbers: list[Any]
+    holes: list[Hole]
+
+
+def reading_of_result(frozen: Frozen) -> Reading:
+    """Return a result taken apart. Its slots are its tracers, which need no sites since nothing is written there."""
+    key, slots = list(map(_spelt_or_traced, frozen.numbers)), dict[int, int]()
+    holes: list[Hole] = []
+    for place, number in enumerate(frozen.numbers):
+        if type(number) in TRACED:
+            if id(number) not in slots:
+                slots[id(number)] = len(holes)
+                holes.append(Hole(place, _NOWHERE, NO_MARKS))
+            key[place] = (slots[id(number)],)
+    return Reading(frozen.skeleton, (frozen.skeleton, *key), frozen.numbers, holes)
+
+
+def with_hidden(visible: Reading, hidden: Reading) -> Reading:
+    """Return a state of which a key hides some variables. Only their slots count, which come after the others."""
+    first = len(visible.numbers)
+    holes = [hole._replace(place=first + k) for k, hole in enumerate(hidden.holes)]
+    names = tuple([(site.name, site.kind) for _, site, _ in holes])
+    numbers = visible.numbers + [hidden.numbers[hole.place] for hole in hidden.holes]
+    key = visible.key, names, *(hole.marks for hole in holes)
+    return Reading((visible.frame, names), key, numbers, visible.holes + holes)
+
+
+def _spelt_or_traced(number: Real) -> Real:
+    return number if type(number) in TRACED else spelt(number)
+
+
+class _Known:
+    """A layout, with the numbers that were first seen in it, and its sites that may be slots as of some `version`."""
+
+    __slots__ = ("candidates", "first", "layout", "reals", "version")
+
+    def __init__(self, layout: Layout, numbers: Sequence[Real]) -> None:
+        self.layout, self.first, self.version = layout, list(map(specimen, numbers)), -1
+        self.reals = [place for place, kind in enumerate(layout.kinds) if kind is not int]
+        self.candidates: list[Hole] = []
+
+
+class Slots:
+    """What has been learnt of the program's numbers, by the names and keys of their sites."""
+
+    def __init__(self, runner: "Runner") -> None:
+        self._runner = runner
+        self._known: dict[Hashable, _Known] = {}
+        self._keys: dict[Hashable, int] = {}
+        self._version = 0
+        self.is_watching = True  # for what varies, in games whose states are not kept
+        self._counted = {COUNT, "latest", "passes"}  # the last two are those of `iterators`
+        self._varying: set[str] = set()
+        self._fixed: set[int] = set()
+        self.kept: set[int] = set()
+        self.plain: set[int] = set()  # kept, and never traced
+        self.traces_kept = True
+        self._feeders: defaultdict[int, set[int]] = defaultdict(set)
+        self.caps: dict[str, Real] = {}
+        self._caps_tried: Counter[str] = Counter()
+        self.thresholds: dict[str, Real] = {}
+
+    def take(self, counted: Iterable[str]) -> None:
+        self._counted.update(counted)
+
+    def is_counted(self, site: Site) -> bool:
+        return site.name in self._counted
+
+    def can_keep(self, site: Site) -> bool:
+        return site.kind is int and self._runner.key is None
+
+    def _is_slot(self, site: Site) -> bool:
+        if site.key in self._fixed or not self._runner.has_stand_ins:
+            return False
+        may_count = site.is_item and self._runner.plan.counts_items
+        return site.name in self._counted or (site.name in self._varying and (self.can_keep(site) or may_count))
+
+    def begin_again(self, signal: type[Learnt]) -> NoReturn:
+        self._version += 1
+        self._runner.learn(signal)
+
+    def layout(self, frozen: Frozen, anchors: Sequence[Hashable]) -> Layout:
+        return Layout(frozen, self._runner.freezer, anchors, self._keys, self._runner.plan.counted)
+
+    def _first_sight(self, frozen: Frozen, anchors: Sequence[Hashable]) -> _Known:
+        layout = self.layout(frozen, anchors)
+        unlisted = [pair for pair in holder_parts(layout.in_holders) if pair[1] not in pair[0].holder.always_listed]
+        for changes, name in unlisted:
+            changes.holder.always_listed.add(name)
+        if unlisted and not self.is_watching:
+            self.begin_again(Reshaped)
+        self._runner.notice_long_loops()
+        return _Known(layout, frozen.numbers)
+
+    def read(self, frozen: Frozen, anchors: Callable[[], Sequence[Hashable]]) -> Reading:
+        """Return the state with its slots picked out. Tracers elsewhere are pinned. `anchors` is as for a layout."""
+        skeleton = frozen.skeleton
+        if (known := self._known.get(skeleton)) is None:
+            known = self._known[skeleton] = self._first_sight(frozen, anchors())
+        numbers, sites = frozen.numbers, known.layout.sites
+        if self.is_watching:
+            self.notice(known, numbers)
+        if known.version != self._version:
+            known.version = self._version
+            known.candidates = [Hole(k, site, NO_MARKS) for k, site in enumerate(sites) if site and self._is_slot(site)]
+        holes, key = known.candidates, numbers.copy()
+        if self.caps or known.reals:
+            holes = [hole._replace(marks=marks) for hole in holes if (marks := self._marks(hole, numbers))]
+            for place in known.reals:
+                key[place] = _spelt_or_traced(numbers[place])
+        for place, _, marks in holes:
+            key[place] = marks
+        if not TRACED.isdisjoint(map(type, key)):
+            for place, number in enumerate(key):
+                if type(number) in TRACED:
+                    key[place] = numbers[place] = self._outside_a_slot(number, sites[place])
+        return Reading(known, (known, *key), numbers, holes)
+
+    def _marks(self, hole: Hole, numbers: list[Any]) -> Marks | None:
+        """Return what the shape holds for a number that may be a slot, or None if here it is to be none."""
+        site, number = hole.site, numbers[hole.place]
+        marks = number._marks._replace(above=None) if type(number) is Total and site.kind is not int else NO_MARKS
+        can_keep = self.can_keep(site)
+        if (cap := self.caps.get(site.name)) is not None and (site.key in self.kept or not can_keep):
+            return marks._replace(above=cap) if number > cap else marks if can_keep else None
+        is_odd = type(number) not in TRACED and site.kind is not int and not abs(number) < LARGEST_FLOAT
+        return None if is_odd else marks
+
+    def _outside_a_slot(self, number: Tracer | Total, site: Site | None) -> object:
+        is_kept = type(number) is Tracer and number.is_kept()
+        if site and not is_kept and site.key not in self._fixed and site.name not in self._counted:
+            self._counted.add(site.name)
+            self.begin_again(Reshaped)
+        return plain(number)
+
+    def notice(self, frame: Any, numbers: Sequence[Real]) -> bool:
+        """Note the names whose numbers differ from the first that had this frame. Return whether that makes slots."""
+        now = list(map(specimen, numbers))
+        if now == frame.first:
+            return False
+        sites = [site for site, one, other in zip(frame.layout.sites, now, frame.first) if site and one != other]
+        if not (new := [site for site in sites if site.name not in self._varying]):
+            return False
+        were_none = [site for site in new if not self._is_slot(site)]
+        self._varying.update(site.name for site in new)
+        self._version += 1
+        return any(map(self._is_slot, were_none))
+
+    def feeds(self, source: Site, target: Site) -> None:
+        """Note that some move works a slot out from another, so that keeping the one means keeping the other."""
+        if self.can_keep(source):
+            self._feeders[target.key].add(source.key)
+
+    def note_thresholds(self, holes: Sequence[Hole], thresholds: Thresholds) -> None:
+        for slot, threshold in thresholds.items():
+            if threshold > self.thresholds.get(name := holes[slot].site.name, -math.inf):
+                self.thresholds[name] = threshold
+
+    def need(self, holes: Sequence[Hole], thresholds: Thresholds, plainly: bool = False) -> NoReturn:
+        """See to it that these slots can be read, with plain numbers in them if need be, and begin again."""
+        self.note_thresholds(holes, thresholds)
+        before, raised = (len(self.kept), len(self.plain), len(self._fixed)), set[str]()
+        for slot, threshold in thresholds.items():
+            _, site, marks = holes[slot]
+            if marks.above is None and self.can_keep(site):
+                self._keep(site.key)
+                self.plain.update([site.key] * plainly)
+            elif site.name not in raised:
+                raised.update([site.name] * self._raise_cap(site, threshold))
+        if not raised and before == (len(self.kept), len(self.plain), len(self._fixed)):
+            self._runner.give_up_stand_ins()  # it is a tracer of an earlier run, which was kept out of sight
+        self.begin_again(Reshaped if raised or self.caps or len(self._fixed) > before[2] else Widened)
+
+    def _keep(self, key: int) -> None:
+        waiting = [key]
+        for key in waiting:
+            if key not in self.kept:
+                self.kept.add(key)
+                waiting += self._feeders[key]
+
+    def _raise_cap(self, site: Site, threshold: Real) -> bool:
+        """Give the site this cap or, if that cannot help, none. Return whether the caps have changed."""
+        name = site.name
+        self._caps_tried[name] += 1
+        if self.caps.get(name, -math.inf) < threshold < math.inf and self._caps_tried[name] <= MOST_CAPS:
+            self.caps[name] = threshold
+            return True
+        self._caps_tried[name] = MOST_CAPS
+        if not self.can_keep(site):
+            self._fixed.add(site.key)
+        return self.caps.pop(name, None) is not None
+
+    def need_for(self, holes: Sequence[Hole], slots: Collection[int], target: Site) -> NoReturn:
+        """A kept slot is worked out from these. If they are above a cap, it may get away with the same cap."""
+        above = [cap for slot in slots if (cap := holes[slot].marks.above) is not None]
+        if above and not self._caps_tried[target.name]:
+            self._raise_cap(target, max(*above, self.thresholds.get(target.name, -math.inf)))
+            self.begin_again(Reshaped)
+        self.need(holes, dict.fromkeys(slots, math.inf))
+
+    def fix(self, site: Site) -> NoReturn:
+        self._fixed.add(site.key)
+        self.begin_again(Reshaped)
+
+    def cap_if_past(self, site: Site, value: int) -> None:
+        """Give a count that never falls a cap, if it has gone well past all that it was compared with."""
+        threshold = self.thresholds.get(site.name, math.inf)
+        if value > threshold + PAST_THE_THRESHOLD and not self._caps_tried[site.name]:
+            self._raise_cap(site, threshold)
+            self.begin_again(Reshaped)
+
+    def give_up_tracing(self) -> None:
+        """Write plain numbers in all the slots that are kept, unless that is done already."""
+        if self.traces_kept and self.kept:
+            self.traces_kept = False
+            self.begin_again(Reshaped)

@@ -1,0 +1,206 @@
+"""Finding the command for a state, by running the program from there with tracers in its slots."""
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import Any
+
+from exactgames.chain.data import stuck
+from exactgames.errors import LimitError
+from exactgames.explore.programs.draws import Costly
+from exactgames.explore.programs.observed_state import Departure, Sighting, Visit
+from exactgames.explore.programs.runs import Runner
+from exactgames.explore.programs.shapes import STUCK, ProgramShape, Shapes
+from exactgames.explore.programs.slots import NO_MARKS, Hole
+from exactgames.explore.programs.stand_ins.hands import NO_READS
+from exactgames.explore.replay.trail import Abandon, Crowded, Refused, TooMany
+from exactgames.explore.tracing.commands import Command, Update, Vector
+from exactgames.explore.tracing.composition import Stretch
+from exactgames.explore.tracing.guards import Guard, Tree
+from exactgames.explore.tracing.opaque import Learnt
+from exactgames.explore.tracing.terms import Affine, Term, bare_slot, slot_terms, slots_in, value_of
+from exactgames.explore.tracing.trace import Trace
+from exactgames.explore.tracing.tracers import TRACED, plain, traced
+from exactgames.linalg.rows import row_in_proportion
+from exactgames.numbers.convert import divide, is_rational, sums_by_key
+from exactgames.runtime.limits import limit
+
+MOST_WITHIN_A_PASS = 20_000  # ways to come to one state
+
+
+def _has_real_terms(command: Command) -> bool:
+    return any(type(update.terms[k]) is Affine for update in command.updates for k in update.shape.reals)
+
+
+def _is_blind(command: Command) -> bool:
+    """Return whether the runs did nothing with the kept slots but hand them on."""
+    kept = command.shape.kept
+    terms = (term for update in command.updates for term in update.terms if bare_slot(term) is None)
+    return not command.guard and all(kept.isdisjoint(slots_in(term)) for term in terms)
+
+
+def law_of(command: Command, values: Sequence[Term]) -> dict[Hashable, object]:
+    """Return the chance of each next state, spelt out, for a state with these numbers or terms in its slots."""
+    targets = [
+        (shape.frame, *shape.numbers([value_of(term, values) for term in terms]), note)
+        for shape, terms, note in command.updates
+    ]
+    weights = sums_by_key(zip(targets, command.row.weights))
+    return {target: divide(weight, command.row.divisor) for target, weight in weights.items()}
+
+
+class Teacher:
+    """The commands of a program, each found when a state first needs it. `error_for` explains a run that has failed."""
+
+    def __init__(self, runner: Runner, error_for: Callable[[BaseException], BaseException]) -> None:
+        self.runner, self.slots, self._error_for = runner, runner.slots, error_for
+        self.shapes = Shapes(self.slots)
+        self.commands: list[Command] = []
+        self.is_symbolic = False
+        self.has_reads = self.is_composing = False
+        self.falling: set[str] = set()  # the names of the slots that some move takes something from
+        self._most_steps = limit("steps") // 4
+        stays = self.shapes.stuck
+        stays.tree.add((), Guard(), Command(stays, (), Guard(), stuck(0), [Update(stays, (), NO_READS)]))
+
+    def refresh(self) -> None:
+        """Bring the shapes and commands up to date, now that more slots are kept."""
+        changed = {shape.number for shape in self.shapes if self.shapes.refresh(shape)}
+        for command in self.commands:
+            command.forget_vectors()
+            if command.shape.number in changed and _has_real_terms(command):  # floats are made from kept slots by value
+                command.shape.tree = Tree(command.shape.tree.by_value)
+
+    def command_at(self, state: Vector) -> Command:
+        """Return the command for a state that is no ending."""
+        shape = self.shapes[state[-1]]
+        if (command := shape.tree.find(state)) is None:
+            command = self.taught(state)
+            shape.tree.add(state, command.guard, command)
+            self.commands.append(command)
+            command.is_checked = len(shape.kept) == len(shape.tree.by_value) and not command.guard
+            for slot in shape.tree.by_value:  # which the tree need not test again
+                command.guard.require(slot_terms(shape.size)[slot], state[slot], state[slot])
+        if command.vectors is None:
+            self._require_kept_sources(command)
+        if not command.is_checked and any(state[slot] != command.values[slot] for slot in shape.kept):
+            self._check(command, state)
+        return command
+
+    def _require_kept_sources(self, command: Command) -> None:
+        source = self.shapes[command.shape.number]
+        for target, terms, _ in command.updates:
+            for slot in target.kept:
+                if type(term := terms[slot]) is Affine and (unknown := slots_in(term) - source.kept):
+                    self.slots.need_for(source.holes, unknown, target.holes[slot].site)
+        command.vectors = [update.vector(source) for update in command.updates]
+
+    def _check(self, command: Command, state: Vector) -> None:
+        """A second state must show the same with plain numbers, or else some code can tell a tracer from a number."""
+        shape = self.shapes[command.shape.number]
+        if shape.kept.difference(shape.tree.by_value) and not _is_blind(command):
+            values = [state[k] if k in shape.kept else own for k, own in enumerate(slot_terms(shape.size))]
+            real = self._ways(shape, shape.visit, state, shape.kept)
+            if law_of(real, values) != law_of(command, values):
+                self.slots.need(shape.holes, dict.fromkeys(shape.kept, math.inf), plainly=True)
+        command.is_checked = True
+
+    def taught(self, state: Vector, visit: Visit | None = None) -> Command:
+        """Return a new command, from runs that come to the state by the first way there or by another `visit`."""
+        shape = self.shapes[state[-1]]
+        command = self._ways(shape, visit or shape.visit, state, frozenset(shape.tree.by_value))
+        self._learn_from(shape, command)
+        if shape.is_within_a_pass or not any(update.shape.is_within_a_pass for update in command.updates):
+            return command
+        return self._to_the_next_pass(command, state)
+
+    def _to_the_next_pass(self, first: Command, state: Vector) -> Command:
+        """A key says nothing of the states within a pass, so they are solved away, and games are compared by passes."""
+        met: list[ProgramShape] = []
+        shapes: set[ProgramShape] = set()
+
+        def goes_on(update: Update) -> bool:
+            met.append(update.shape)
+            shapes.add(update.shape)
+            if len(met) > MOST_WITHIN_A_PASS * len(shapes):
+                raise LimitError("A counter grows without bound within one pass of the loop that key is for.")
+            return bool(update.shape.is_within_a_pass)
+
+        return Stretch(first, state, self.command_at, goes_on).command()
+
+    def _learn_from(self, source: ProgramShape, command: Command) -> None:
+        holes, feeds = source.holes, self.slots.feeds
+        for target, terms, note in command.updates:
+            self.has_reads |= note != NO_READS
+            for term, (_, site, marks) in zip(() if target.is_ending else terms, target.holes):
+                if type(term) is Affine:
+                    for slot in slots_in(term) if marks.above is None else ():
+                        feeds(holes[slot].site, site)
+                    if term.constant < 0 or any(factor < 0 or type(atom) is not int for atom, factor in term.terms):
+                        self.falling.add(site.name)
+
+    def with_totals(self, departure: Departure) -> Departure:
+        """Return the same state with tracers in the slots that are not kept, which shows them for what they are."""
+        visit, written = departure
+        trace = Trace(visit.values, frozenset(), {}, partial(self.slots.need, visit.holes), self.runner.ledger.reals)
+        totals = {
+            k: traced(trace, value, term, NO_MARKS)
+            for k, (value, term, (_, site, marks)) in enumerate(
+                zip(visit.values, slot_terms(len(visit.holes)), visit.holes)
+            )
+            if site.key not in self.slots.kept or marks.above is not None
+        }
+        return Departure(visit, {**written, **totals})
+
+    def _departure(
+        self, shape: ProgramShape, visit: Visit, state: Vector, by_value: frozenset[int]
+    ) -> tuple[Departure, Trace]:
+        """Return how a run sets out from a state, with tracers in all its slots but those taken `by_value`."""
+        values: list[Any] = [state[k] if k in shape.kept else value for k, value in enumerate(visit.values)]
+        trace = Trace(values, shape.kept, shape.floors, partial(self.slots.need, visit.holes), self.runner.ledger.reals)
+        written = {
+            k: value if k in by_value else traced(trace, value, term, marks if k in shape.reals else NO_MARKS)
+            for k, (value, term, (_, _, marks)) in enumerate(zip(values, slot_terms(shape.size), visit.holes))
+            if k not in by_value or value != visit.values[k]
+        }
+        return Departure(visit, written), trace
+
+    def _ways(self, shape: ProgramShape, visit: Visit, state: Vector, by_value: frozenset[int]) -> Command:
+        """Return the command that is made of one run for each way that the move from the state can go."""
+        runner = self.runner
+        departure, trace = self._departure(shape, visit, state, by_value)
+        runner.observe = partial(self._observe, trace, runner.steps + self._most_steps)
+        try:
+            weights, _, _, _ = runner.draws.every_run(runner.play, departure)
+        except Learnt:
+            raise
+        except (Abandon, Exception, SystemExit) as error:  # as an error of ours, the explorer looks for its cause
+            if isinstance(error, TooMany | Crowded | Costly) and runner.pools.give_up_all():
+                raise Learnt from None
+            if isinstance(error, Exception | Refused) and (suspects := shape.kept - by_value):
+                self.slots.need(visit.holes, dict.fromkeys(suspects, math.inf), plainly=True)
+            raise self._error_for(error) from (None if isinstance(error, Abandon) else error)
+        self.slots.note_thresholds(visit.holes, trace.thresholds)
+        is_symbolic = not all(map(is_rational, weights.values()))
+        self.is_symbolic |= is_symbolic
+        row = row_in_proportion(tuple(range(len(weights))), list(weights.values()), is_symbolic)
+        return Command(shape, trace.values, trace.guard, row, list(weights))  # type: ignore[arg-type]
+
+    def _observe(self, trace: Trace, last_step: int, sighting: Sighting) -> Update:
+        runner = self.runner
+        if runner.steps > last_step:
+            runner.draws.abandon(Costly(runner.crowded_at))
+        if sighting.result:
+            runner.check_ending()
+        _, _, numbers, holes = sighting.reading
+        terms = tuple([self._term(trace, numbers[hole.place], hole) for hole in holes])
+        return Update(self.shapes.of(sighting), terms, runner.pools.reads([]) if sighting is STUCK else sighting.reads)
+
+    def _term(self, trace: Trace, number: Any, hole: Hole) -> Term:
+        if (kind := type(number)) is int:
+            return number
+        if kind in TRACED:
+            return number._term if number._trace is trace or number._trace is None else plain(number)
+        if (amount := trace.reals.exact(number)) is None:
+            self.slots.fix(hole.site)
+        return amount

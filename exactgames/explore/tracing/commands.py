@@ -1,0 +1,91 @@
+"""Commands, and the shapes of the states that they lead from and to."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from exactgames.explore.tracing.guards import Guard, Tree
+from exactgames.explore.tracing.terms import Term, Values, compiled, slots_in, value_of
+from exactgames.linalg.rows import Row
+
+# The value in each slot, and then the number of the shape. A slot that is not kept has 0 or, at an ending, None.
+Vector: TypeAlias = tuple[Any, ...]
+
+USES_BEFORE_COMPILING = 12
+
+
+class Shape:
+    """What some states have in common. They differ only in the slots that are `kept`.
+
+    What is in the other slots decides nothing. It may be a *total*, which is carried on to the result.
+    """
+
+    __slots__ = ("is_ending", "kept", "number", "reals", "size", "tree")
+
+    def __init__(self, number: int, size: int, reals: frozenset[int], is_ending: bool) -> None:
+        self.number, self.size, self.is_ending = number, size, is_ending
+        self.reals = reals  # the slots whose numbers are no whole ones of Python's, and are never kept
+        self.kept: frozenset[int] = frozenset()
+        self.tree: Tree[Command] = Tree()
+
+
+class Update(NamedTuple):
+    """Where a move leads: a shape, with the term for each of its slots. A `note` keeps like moves apart."""
+
+    shape: Any  # of the subclass that the finder of commands uses
+    terms: tuple[Term, ...]
+    note: Hashable = None
+
+    def after(self, first: "Update") -> "Update":
+        """Return the move that is made of the first and then this one."""
+        terms = first.terms
+        return Update(self.shape, tuple([value_of(term, terms) for term in self.terms]), self.note)
+
+    def vector(self, source: Shape) -> list[Term | None]:
+        """Return the terms of the next state's vector. An ending keeps all that can be worked out."""
+        shape = self.shape
+        if shape.is_ending:
+            is_kept = [k not in shape.reals and slots_in(term) <= source.kept for k, term in enumerate(self.terms)]
+            return [*(term if kept else None for term, kept in zip(self.terms, is_kept)), shape.number]
+        return [*(term if k in shape.kept else 0 for k, term in enumerate(self.terms)), shape.number]
+
+
+class Command:
+    """The moves of each state of a shape that satisfies the guard. The targets of its `row` are places in `updates`.
+
+    It was found at the state whose slots hold `values`. It `is_checked` once a second state has shown the same.
+    """
+
+    __slots__ = (
+        "_targets",
+        "_uses",
+        "guard",
+        "has_endings",
+        "is_checked",
+        "row",
+        "shape",
+        "updates",
+        "values",
+        "vectors",
+    )
+
+    def __init__(self, shape: Shape, values: Values, guard: Guard, row: Row, updates: Sequence[Update]) -> None:
+        self.shape, self.values, self.guard, self.row, self.updates = shape, values, guard, row, updates
+        self.is_checked, self.has_endings = False, any(update.shape.is_ending for update in updates)
+        self.forget_vectors()
+
+    def forget_vectors(self) -> None:
+        """Do so whenever a shape keeps more slots than it did."""
+        self.vectors: list[list[Term | None]] | None = None
+        self._targets: Callable[[Values], Sequence[Vector]] | None = None
+        self._uses = 0
+
+    def targets(self, values: Values) -> Sequence[Vector]:
+        """Return the vector of each next state. Given a column of values for each slot, it returns columns."""
+        if self._targets:
+            return self._targets(values)
+        if self.vectors is None:
+            self.vectors = [update.vector(self.shape) for update in self.updates]
+        self._uses += 1
+        if self._uses >= USES_BEFORE_COMPILING:
+            self._targets = compiled(self.vectors)
+        return [tuple([value_of(term, values) for term in vector]) for vector in self.vectors]  # type: ignore[arg-type]
