@@ -5,6 +5,7 @@ import random
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from exactgames.analysis.precision import read_digits
@@ -162,7 +163,7 @@ def _solved(call: SimulationCall, key: Callable[..., object] | None, gets_rng: b
         known = returned(function, map(known_of, args), {name: known_of(value) for name, value in kwargs.items()})
         return Distribution(partial_law(found, known))
     law, data = result_law(found)
-    return Distribution(law, chain_of(data))
+    return Distribution(law, cache(lambda: chain_of(data())))
 
 
 def _real_generator(kind: RngKind) -> object:

@@ -10,6 +10,7 @@ import math
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from exactgames.analysis.structure import Structure, everywhere, from_start
 from exactgames.chain.data import NO_MOVES, ChainData, Predicate, remembered, stuck
@@ -18,9 +19,9 @@ from exactgames.chain.state_names import state_text
 from exactgames.chain.strict_equality import twin_advice
 from exactgames.errors import ArgumentError, RulesError, brief
 from exactgames.linalg.components import all_members, members_of
-from exactgames.linalg.rows import Vector
-from exactgames.linalg.solver import Solving
-from exactgames.numbers.convert import divide, sums_by_key
+from exactgames.linalg.rows import Vector, listed
+from exactgames.linalg.solver import Accuracy, Solving
+from exactgames.numbers.convert import divide, over_one_denominator, sums_by_key
 from exactgames.numbers.types import Number, Scalar
 from exactgames.runtime.usercode import call, require_function, truth
 
@@ -69,8 +70,27 @@ def ending_at(data: ChainData, endings: frozenset[int]) -> ChainData:
 @remembered
 def _flow(data: ChainData, method: Solving) -> Vector:
     """Return each transient state's expected visits, divided by its row's divisor. This takes one transposed solve."""
-    start = [data.start.get(i, 0) for i in range(len(data.states))]
-    return from_start(data).solver(method).solve_transposed(Vector(start))
+    start: list[Scalar] = [0] * len(data.rows)
+    chances, denominator = (data.start.values(), 1) if data.symbolic else over_one_denominator([*data.start.values()])
+    for i, chance in zip(data.start, chances):
+        start[i] = chance
+    return from_start(data).solver(method).solve_transposed(Vector(start, denominator))
+
+
+def _arriving(structure: Structure, flow: Vector, closed: list[int], method: Solving) -> dict[int, Scalar]:
+    """Return the flow into each of the closed states."""
+    if isinstance(method, Accuracy):
+        from exactgames.linalg.intervals import flow_into
+
+        return dict(zip(closed, flow_into(structure.arrays, flow.values, closed)))
+    arriving: dict[int, Scalar] = dict.fromkeys(closed, 0)
+    misses_all, rows = arriving.keys().isdisjoint, listed(structure.rows)
+    for i in all_members(structure.transient):
+        if not misses_all(rows[i].targets):
+            for j, weight in rows[i].moves():
+                if j in arriving:
+                    arriving[j] += weight * flow.values[i]
+    return arriving
 
 
 @remembered
@@ -81,13 +101,7 @@ def settling(data: ChainData, method: Solving) -> dict[int, Scalar]:
     if len(closed) == 1:
         return {members_of(closed[0])[0]: 1}
     flow = _flow(data, method)
-    arriving: dict[int, Scalar] = dict.fromkeys(all_members(closed), 0)
-    misses_all = arriving.keys().isdisjoint
-    for i in all_members(structure.transient):
-        if not misses_all(data.rows[i].targets):
-            for j, weight in data.rows[i].moves():
-                if j in arriving:
-                    arriving[j] += weight * flow.values[i]
+    arriving = _arriving(structure, flow, list(all_members(closed)), method)
     return {
         members[0]: sum(data.start.get(j, 0) for j in members)
         + divide(sum(map(arriving.__getitem__, members)), flow.denominator)
@@ -137,8 +151,14 @@ def reaching(structure: Structure, goals: Collection[int], method: Solving) -> V
     """Return, from each state, the chance of reaching one of the endings `goals`."""
     if not structure.traps and all(i in goals for i in structure.endings):
         return Vector([1] * len(structure.rows))
-    misses = frozenset(goals).isdisjoint
-    one_move = [0 if misses(row.targets) else sum(w for j, w in row.moves() if j in goals) for row in structure.rows]
+    one_move: Any
+    if isinstance(method, Accuracy):
+        from exactgames.linalg.intervals import weight_into
+
+        one_move = weight_into(structure.arrays, list(goals))
+    else:
+        misses, rows = frozenset(goals).isdisjoint, structure.rows
+        one_move = [0 if misses(row.targets) else sum(w for j, w in row.moves() if j in goals) for row in rows]
     chances = structure.solver(method).solve(Vector(one_move))
     for i in goals:
         chances.values[i] = chances.denominator

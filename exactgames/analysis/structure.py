@@ -1,14 +1,19 @@
 """What the graph alone decides: where play can go, where it is trapped, and the system to solve."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import cached_property
-from typing import TypeVar
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING, TypeVar
 
 from exactgames.chain.data import ChainData, remembered
 from exactgames.linalg.components import Component, all_members, components_from
 from exactgames.linalg.reachability import leading_to
-from exactgames.linalg.solver import Solvers
+from exactgames.linalg.solver import Solvers, in_arrays
 from exactgames.runtime.garbage import rarely_collected
+
+if TYPE_CHECKING:
+    from exactgames.linalg.row_arrays import RowArrays
+
+MANY_STATES = 150_000  # from which scipy finds the components sooner, even if it has to be loaded
 
 T = TypeVar("T", bound=Hashable)
 
@@ -21,11 +26,27 @@ class Structure:
 
     def __init__(self, data: ChainData, roots: Iterable[int]) -> None:
         self.rows, self.symbolic = data.rows, data.symbolic
-        with rarely_collected():
-            self.components = components_from(self.rows, roots)
+        self._arrays = cache(partial(in_arrays, self.rows))
+        self.components: Sequence[Component]
+        self.transient: Sequence[Component]
+        if isinstance(self.rows, list | tuple) and len(self.rows) < MANY_STATES:
+            with rarely_collected():
+                self._classify(roots)
+        else:
+            self._classify_many(roots)
+        self.solver = Solvers(self.rows, self.transient, self.symbolic, self._arrays)
+
+    def _classify_many(self, roots: Iterable[int]) -> None:
+        from exactgames.linalg.component_arrays import classified
+
+        self.components, self.transient, traps, endings = found = classified(self.arrays, roots)
+        self.size, self.traps, self.endings = len(found[0].members), traps.listed, endings.members.tolist()
+
+    def _classify(self, roots: Iterable[int]) -> None:
+        self.components = components_from(self.rows, roots)
         self.endings: list[int] = []
         self.traps: list[Component] = []
-        self.transient: list[Component] = []
+        self.transient = transient = list[Component]()
         self.size = sum(1 if isinstance(component, int) else len(component) for component in self.components)
         for component in self.components:
             if isinstance(component, int):
@@ -37,8 +58,11 @@ class Structure:
             else:
                 inside = set(component)
                 closed = all(inside.issuperset(self.rows[i].targets) for i in reversed(component))
-            (self.traps if closed else self.transient).append(component)
-        self.solver = Solvers(self.rows, self.transient, self.symbolic)
+            (self.traps if closed else transient).append(component)
+
+    @property
+    def arrays(self) -> "RowArrays":
+        return self._arrays()
 
     def leading_to(self, goals: Iterable[int]) -> set[int]:
         """Return the closed states in `goals`, and the transient states that can reach them."""
@@ -59,7 +83,10 @@ class Structure:
 
 @remembered
 def from_start(data: ChainData) -> Structure:
-    return Structure(data, data.start)
+    known: dict[frozenset[int], Structure] = getattr(data.rows, "structures", {})
+    if (start := frozenset(data.start)) not in known:
+        known[start] = Structure(data, data.start)
+    return known[start]
 
 
 @remembered

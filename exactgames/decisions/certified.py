@@ -8,7 +8,6 @@ so a strategy that passes is a best one, provided that it ends play and that the
 from collections.abc import Sequence
 from functools import cached_property
 from operator import mul
-from typing import cast
 
 import numpy as np
 from gmpy2 import lcm
@@ -22,7 +21,8 @@ from exactgames.decisions.part import can_stall
 from exactgames.decisions.strategy_iteration import StrategyValues
 from exactgames.linalg.arrays import Places, Weights, Wholes, wholes
 from exactgames.linalg.enclosure import Enclosure, Enclosures
-from exactgames.linalg.rows import Row, Unsuited, Vector
+from exactgames.linalg.row_arrays import RowArrays
+from exactgames.linalg.rows import Unsuited, Vector
 from exactgames.linalg.solver import Accuracy, Method
 from exactgames.numbers.types import Scalar
 from exactgames.runtime.progress import progress
@@ -51,14 +51,14 @@ class _OptionTable:
         self.denominator = int(lcm(1, *{value.denominator for value in (*paid.values(), *arena.payoffs.values())}))
         payoffs = np.zeros(size, object)
         payoffs[list(arena.payoffs)] = wholes(int(payoff * self.denominator) for payoff in arena.payoffs.values())
-        weights, places = Weights.of([option.row for option in options], size), np.full(size, -1)
+        weights, places = RowArrays.of([option.row for option in options]).weights(size), np.full(size, -1)
         places[self.members] = range(len(self.members))
         is_inner = places[weights.targets] >= 0
         self.incomes = weights.only(~is_inner) @ payoffs
         self.incomes[list(paid)] += wholes(int(value * self.denominator) for value in paid.values())
         self.leaves = np.bincount(weights.owners[~is_inner], minlength=len(options)) > 0
         inner = weights.only(is_inner)
-        self.weights = Weights(inner.owners, places[inner.targets], inner.weights, (len(options), len(self.members)))
+        self.weights = Weights(inner.starts, places[inner.targets], inner.weights, len(self.members))
 
     def proposal(self) -> Places:
         income = in_floats(self.incomes.tolist(), self.divisors.tolist())
@@ -81,7 +81,7 @@ class _OptionTable:
 
     def advantages(self, values: Enclosure) -> tuple[Wholes, Wholes]:
         """Return what each option gains for its player against these values, times a positive number, and the error."""
-        middles, errors, scale = values
+        (middles, errors), scale = values.at(), values.scale
         gains = (self.incomes << scale) + self.weights @ middles - self.divisors * middles[self.owners]
         return gains * self.signs[self.owners], self.weights @ errors + self.divisors * errors[self.owners]
 
@@ -114,10 +114,10 @@ class CertifiedValues(StrategyValues):
 
     @cached_property
     def _enclosures(self) -> Enclosures:
-        return Enclosures(cast(Sequence[Row[int]], self.rows), self._members)
+        return Enclosures(self.rows, self._members)
 
     def enclosure(self) -> Enclosure:
-        return self._enclosures.enclose(self._incomes, BITS)
+        return self._enclosures.enclose(self._incomes.values, BITS)
 
     def bounds_at(self, i: int, accuracy: Accuracy) -> Scalar:
         if self.rows[i] is NO_MOVES:

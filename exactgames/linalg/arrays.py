@@ -1,52 +1,112 @@
-"""Many rows as flat arrays, which numpy works through quickly: exactly on Python's integers, or in floats."""
+"""Sparse matrices of whole numbers, which numpy works through quickly: exactly, or in floats.
+
+An array of whole numbers holds machine words wherever that provably cannot overflow, and else Python's integers.
+"""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain, pairwise
-from typing import TypeAlias
+from contextlib import suppress
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from exactgames.linalg.rows import Row
 from exactgames.numbers.types import Scalar
 
-Wholes: TypeAlias = NDArray[np.object_]
-Places: TypeAlias = NDArray[np.int64]
+Wholes: TypeAlias = NDArray[Any]  # of int64, or of objects
+Places: TypeAlias = NDArray[np.integer[Any]]
 
+WORD_BITS = 62  # two numbers of this size can still be added
 ENTRIES_AT_ONCE = 200_000  # so that the products never take much memory
 FLOAT_RANGE_BITS = 900
 
 
 def wholes(values: Iterable[Scalar]) -> Wholes:
+    """Return the values as they are, in an array of objects."""
     return np.fromiter(values, object)
 
 
+def bit_length(values: Wholes) -> int:
+    """Return that of the greatest size among the values."""
+    return max(int(values.max(initial=0)), -int(values.min(initial=0))).bit_length()
+
+
+def compact(values: Wholes | Sequence[Scalar]) -> Wholes:
+    """Return whole numbers in machine words, if they are short enough."""
+    with suppress(OverflowError):
+        if bit_length(words := np.asarray(values, np.int64)) <= WORD_BITS:
+            return words
+    return values if isinstance(values, np.ndarray) else wholes(map(int, values))
+
+
+def product(one: Wholes, other: Wholes) -> Wholes:
+    if one.dtype != object and other.dtype != object and bit_length(one) + bit_length(other) <= WORD_BITS:
+        return one * other
+    return one.astype(object, copy=False) * other.astype(object, copy=False)
+
+
+def shifted(values: Wholes, bits: int) -> Wholes:
+    """Return the values times 2 to this power, rounded down."""
+    if bits <= 0:
+        return values >> (-bits if values.dtype == object else min(-bits, WORD_BITS + 1)) if bits else values
+    fits = values.dtype != object and bit_length(values) + bits <= WORD_BITS
+    return (values if fits else values.astype(object, copy=False)) << bits
+
+
+def place_type(count: int) -> type[np.int32 | np.int64]:
+    """Return the smallest type that scipy takes for places up to this one."""
+    return np.int32 if count < 2**31 - 1 else np.int64
+
+
+def starts_of(counts: Places) -> Places:
+    """Return where each of some runs of these lengths begins, and where the last ends."""
+    starts = np.zeros(len(counts) + 1, place_type(int(counts.sum(dtype=np.int64))))
+    np.cumsum(counts, out=starts[1:])
+    return starts
+
+
 class Weights:
-    """A sparse matrix of whole numbers. Entry k is in row ``owners[k]`` and column ``targets[k]``, in order of rows."""
+    """A sparse matrix of whole numbers. Row i has the entries from ``starts[i]`` on, in the columns `targets`."""
 
-    def __init__(self, owners: Places, targets: Places, weights: Wholes, shape: tuple[int, int]) -> None:
-        self.owners, self.targets, self.weights, self.shape = owners, targets, weights, shape
-        self.starts = np.searchsorted(owners, np.arange(shape[0] + 1))
+    def __init__(self, starts: Places, targets: Places, weights: Wholes, columns: int) -> None:
+        self.starts, self.targets, self.weights, self.shape = starts, targets, weights, (len(starts) - 1, columns)
 
-    @staticmethod
-    def of(rows: Sequence[Row[int]], columns: int) -> "Weights":
-        counts = np.fromiter((len(row.targets) for row in rows), np.int64, len(rows))
-        targets = np.fromiter(chain.from_iterable([row.targets for row in rows]), np.int64, counts.sum())
-        weights = wholes(chain.from_iterable([row.weights for row in rows]))
-        return Weights(np.repeat(np.arange(len(rows), dtype=np.int64), counts), targets, weights, (len(rows), columns))
+    @cached_property
+    def counts(self) -> Places:
+        return np.diff(self.starts)
+
+    @cached_property
+    def owners(self) -> Places:
+        """The row of each entry."""
+        return np.repeat(np.arange(self.shape[0], dtype=self.starts.dtype), self.counts)
+
+    @cached_property
+    def sum_bits(self) -> int:
+        """The bits that are enough for the sum of the sizes of the entries in any row."""
+        return bit_length(self.weights) + (int(self.counts.max(initial=1)) - 1).bit_length()
+
+    def holding(self, weights: Wholes) -> "Weights":
+        return Weights(self.starts, self.targets, weights, self.shape[1])
 
     def only(self, is_kept: NDArray[np.bool_]) -> "Weights":
-        return Weights(self.owners[is_kept], self.targets[is_kept], self.weights[is_kept], self.shape)
+        return Weights(starts_of(is_kept)[self.starts], self.targets[is_kept], self.weights[is_kept], self.shape[1])
 
     def transposed(self) -> "Weights":
-        order = np.argsort(self.targets, kind="stable")
-        return Weights(self.targets[order], self.owners[order], self.weights[order], self.shape[::-1])
+        places = self.matrix(np.arange(len(self.targets), dtype=self.starts.dtype)).tocsc()
+        return Weights(places.indptr, places.indices, self.weights[places.data], self.shape[0])
+
+    def matrix(self, entries: NDArray[Any]) -> csr_matrix:
+        """Return scipy's matrix with these entries. It shares its places with this one, and must not be changed."""
+        return csr_matrix((entries, self.targets, self.starts), self.shape)
 
     def __matmul__(self, x: Wholes) -> Wholes:
-        sums = np.zeros(self.shape[0], object)
-        filled = np.flatnonzero(np.diff(self.starts))
-        cuts = np.searchsorted(self.starts[filled], range(0, len(self.owners), ENTRIES_AT_ONCE))
+        if x.dtype != object and self.weights.dtype != object and bit_length(x) + self.sum_bits <= WORD_BITS:
+            return self.matrix(self.weights) @ x
+        sums, x = np.zeros(self.shape[0], object), x.astype(object, copy=False)
+        filled = np.flatnonzero(self.counts)
+        cuts = np.searchsorted(self.starts[filled], range(0, len(self.targets), ENTRIES_AT_ONCE))
         for first, end in pairwise(np.unique([*cuts, len(filled)])):
             rows = filled[first:end]
             part = slice(self.starts[rows[0]], self.starts[rows[-1] + 1])
@@ -54,14 +114,13 @@ class Weights:
         return sums
 
     def pattern(self) -> csr_matrix:
-        return csr_matrix((np.ones(len(self.targets)), self.targets, self.starts), self.shape)
+        """Return the graph of the entries, for scipy's searches."""
+        return self.matrix(np.ones(len(self.targets)))
 
     def over(self, divisors: Wholes) -> csr_matrix:
-        """Return the matrix in floats, with each row divided by its divisor."""
-        if divisors.max().bit_length() < FLOAT_RANGE_BITS:
-            chances = self.weights.astype(float) / divisors.astype(float)[self.owners]
-        else:
-            chances = (self.weights / divisors[self.owners]).astype(float)
-        matrix = csr_matrix((chances, self.targets, self.starts), self.shape, copy=True)
-        matrix.sum_duplicates()
-        return matrix
+        """Return the matrix in floats, with each row divided by its divisor. It must not be changed."""
+        if bit_length(divisors) >= FLOAT_RANGE_BITS:
+            return self.matrix((self.weights / divisors[self.owners]).astype(float))
+        chances = np.repeat(1 / divisors.astype(float), self.counts)
+        chances *= self.weights.astype(float) if self.weights.dtype == object else self.weights
+        return self.matrix(chances)

@@ -7,45 +7,70 @@ Here u is about the expected time that is left. x̃ is improved by solving for i
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from gmpy2 import mpz
-from scipy.sparse import csr_matrix, vstack
-from scipy.sparse.csgraph import breadth_first_order
+from numpy.typing import NDArray
 
-from exactgames.linalg.arrays import Weights, Wholes, wholes
+from exactgames.linalg.arrays import WORD_BITS, Places, Weights, Wholes, bit_length, compact, product, shifted
+from exactgames.linalg.component_arrays import is_reached
 from exactgames.linalg.floats import Floats, FloatSolver
+from exactgames.linalg.intervals import Ends, Intervals, is_whole
+from exactgames.linalg.row_arrays import RowArrays
 from exactgames.linalg.rows import Row, Unsuited, Vector
-from exactgames.numbers.bounds import Bounds, between
 from exactgames.numbers.types import Scalar
 from exactgames.runtime.progress import progress
 
-GRID_BITS = 8  # by which the grid of x̃ is finer than the residual that is aimed for
+GRID_BITS = 4  # by which the grid of x̃ is finer than the residual that is aimed for
 MOST_GAIN_BITS = 40  # that one round asks of floats
 LEAST_GAIN_BITS = 3
-RATIO_BITS = 128  # of ε, after the point
+BITS_FOR_A_WORD = 20  # of one round's gain, which are given up if the round can then stay in machine words
+TIME_GRID_BITS = 12  # of u, after the point
 LEAK = 2.0**-24
 
 
-class Enclosure(NamedTuple):
-    """Bounds on a solution: each unknown is within ``errors / 2**scale`` of ``middles / 2**scale``."""
+@dataclass
+class Enclosure:
+    """Bounds on a solution, over ``2**scale``. The middles are a sum of `digits`, each shifted by so many bits."""
 
-    middles: Wholes
-    errors: Wholes
+    digits: list[tuple[Wholes, int]]
+    times: Wholes  # which, shifted by `error_bits`, bound the errors
+    error_bits: int
+    is_touched: NDArray[np.bool_]  # the other unknowns are exactly 0
     scale: int
 
+    def at(self, places: Places | slice = slice(None)) -> tuple[Wholes, Wholes]:
+        """Return the middles and the errors of these unknowns."""
+        is_touched = self.is_touched[places]
+        middles = np.zeros(len(is_touched), object)
+        for digit, shift in self.digits:
+            middles += digit[places].astype(object) << shift
+        errors = (shifted(self.times[places], self.error_bits) + 1).astype(object)
+        middles[~is_touched] = errors[~is_touched] = 0
+        return middles, errors
 
-def _bits(values: Wholes) -> int:
-    return int(max(values.max(), -values.min())).bit_length()
+
+def _exponent(values: Floats) -> int:
+    return math.frexp(max(values.max(), -values.min()))[1]
 
 
 def _times_power(values: Floats, power: int) -> Wholes:
     """Return integers close to ``values * 2**power``."""
-    spare = 60 - math.frexp(np.abs(values).max())[1]
-    heads = np.rint(np.ldexp(values, spare)).astype(np.int64).astype(object)
-    return heads << (power - spare) if power >= spare else heads >> (spare - power)
+    spare = min(power, WORD_BITS - 1 - _exponent(values))
+    return shifted(np.rint(np.ldexp(values, spare)).astype(np.int64), power - spare)
+
+
+def _ratio_bits(slack: Wholes, c: Wholes) -> int:
+    """Return a power of 2 that no ratio of the slack to c exceeds."""
+    if object in (slack.dtype, c.dtype):
+        extra = bit_length(c)
+        return bit_length((slack.astype(object) << extra) // c + 1) - extra
+    power = _exponent(slack / c)
+    while not (shifted(slack, -power) < c).all():
+        power += 1
+    return power
 
 
 class _Direction:
@@ -57,95 +82,120 @@ class _Direction:
 
     def __init__(self, weights: Weights, diagonal: Wholes, floats: FloatSolver, transposed: bool) -> None:
         self.weights, self.diagonal, self.floats, self.transposed = weights, diagonal, floats, transposed
+        self.row_bits = max(weights.sum_bits, bit_length(diagonal))
         # Rounding x to the grid moves the transposed residual by up to a column's sum.
-        self.coarseness = _bits(diagonal) + len(diagonal).bit_length() if transposed else 0
-        times = floats.solve(np.ones(len(diagonal)), transposed, tolerance=2.0**-4)
-        self.time_bits = max(0, math.frexp(times.max())[1])
-        self.u = self._unknown(times, 30 + self.coarseness)
+        self.coarseness = self.row_bits if transposed else 0
+        times = floats.solve(np.ones(len(diagonal)), transposed, tolerance=2.0**-2)
+        self.time_bits = max(0, _exponent(times))
+        self.u = self._unknown(times, TIME_GRID_BITS + self.coarseness)
         self.c = self._times_matrix(self.u)
         if self.c.min() <= 0:
             raise Unsuited
 
     def _times_matrix(self, x: Wholes) -> Wholes:
-        return self.diagonal * x - self.weights @ x
+        return compact(product(self.diagonal, x) - self.weights @ x)
 
     def _unknown(self, solution: Floats, power: int) -> Wholes:
+        is_short = self.transposed and self.diagonal.dtype != object
+        if is_short and _exponent(quotient := solution / self.diagonal) + power < WORD_BITS:
+            return _times_power(quotient, power)
         x = _times_power(solution, power)
-        return x // self.diagonal if self.transposed else x
+        return x.astype(object) // self.diagonal if self.transposed else x
 
-    def _right_side(self, b: Wholes) -> Wholes:
-        return b if self.transposed else b // self.diagonal
+    def _right_side(self, b: Wholes) -> tuple[Floats, int]:
+        """Return the right side for floats, and the power of 2 that it is to be multiplied by."""
+        if object not in (b.dtype, self.diagonal.dtype):
+            return b.astype(float) if self.transposed else b / self.diagonal, 0
+        extra = 0 if self.transposed else max(0, bit_length(self.diagonal) + WORD_BITS - bit_length(b))
+        right = b if self.transposed else (b.astype(object) << extra) // self.diagonal
+        shift = max(0, bit_length(right) - WORD_BITS)
+        return (right >> shift).astype(float), shift - extra
 
-    def _refined(self, b: Wholes) -> Wholes:
-        """Return an approximate solution in integers, by iterative refinement. Raise `Unsuited` if that stalls."""
-        x, before = np.zeros(len(b), object), math.inf
+    def _refined(self, b: Wholes, goal: int) -> tuple[list[tuple[Wholes, int]], Wholes, int]:
+        """Solve until the residual is about ``2**goal``, by iterative refinement. Raise `Unsuited` if that stalls.
+
+        Returns:
+            digits: Their sum is the solution, once each is divided by its power of 2.
+            residual: The exact residual, times ``2**scale``.
+            scale: The greatest of those powers, or 0.
+        """
+        digits, residual, scale, before = list[tuple[Wholes, int]](), b, 0, math.inf
         with progress("refining", "bits") as report:
-            right = self._right_side(b)
-            first = _bits(right)
-            while (wanted := (bits := _bits(right)) - GRID_BITS - self.coarseness) > 0:
-                if bits > before - LEAST_GAIN_BITS:
+            while residual.any():
+                right, shift = self._right_side(residual)
+                if (size := _exponent(right) + shift - scale) <= goal:
+                    break
+                if size > before - LEAST_GAIN_BITS:
                     raise Unsuited
-                report(first - bits)
-                shift, before = max(0, bits - 60), bits
-                gain = math.ceil((wanted + 2) / math.ceil((wanted + 2) / MOST_GAIN_BITS))
-                step = self.floats.solve((right >> shift).astype(float), self.transposed, 2.0 ** -max(gain, 10))
-                x += self._unknown(step, shift)
-                right = self._right_side(b - self._times_matrix(x))
-        return x
+                report(scale)
+                wanted, before = size - goal + 1, size
+                gain = math.ceil(wanted / math.ceil(wanted / MOST_GAIN_BITS))
+                step = self.floats.solve(right, self.transposed, 2.0 ** -max(gain, 10))
+                finer = gain + GRID_BITS + self.coarseness - size - scale
+                if self.diagonal.dtype != object:
+                    largest = _exponent(step / self.diagonal if self.transposed else step) + shift
+                    if (
+                        0
+                        < (excess := finer + largest + self.row_bits + 1 - WORD_BITS)
+                        <= min(BITS_FOR_A_WORD, gain // 2)
+                    ):
+                        finer -= excess
+                digits.append((digit := self._unknown(step, shift + finer), scale + finer))
+                residual = compact(
+                    shifted(residual, max(finer, 0)) - shifted(self._times_matrix(digit), max(-finer, 0))
+                )
+                scale += max(finer, 0)
+        return digits, residual, scale
 
-    def _is_touched(self, b_is_not_0: np.ndarray) -> np.ndarray:
-        """Return which unknowns depend on some entry of b that is not 0. The others are exactly 0."""
-        if b_is_not_0.all():
-            return b_is_not_0
-        size = len(b_is_not_0)
-        graph = vstack([self.weights.pattern().T, csr_matrix(b_is_not_0.astype(float))], format="csr")
-        graph.resize(size + 1, size + 1)
-        return np.isin(np.arange(size), breadth_first_order(graph, size, return_predecessors=False))
-
-    def enclose(self, lows: Wholes, highs: Wholes, denominator: int, bits: int) -> Enclosure:
-        """Bound the solution for any b from ``lows / denominator`` to ``highs / denominator``, whole or not."""
-        sizes = np.maximum(highs, -lows)
+    def enclose(self, lows: Wholes, highs: Wholes, bits: int) -> Enclosure:
+        """Bound the solution for any b from `lows` to `highs`, whole or not."""
+        sizes, first = np.maximum(highs, -lows), 0
         if not (is_not_0 := sizes.astype(bool)).any():
-            return Enclosure(np.zeros(len(sizes), object), np.zeros(len(sizes), object), 0)
-        extra = sizes.max().denominator.bit_length() + _bits(self.diagonal)
-        size_bits = _bits(self._right_side(sizes * (1 << extra) // 1)) - extra - denominator.bit_length()
-        scale = max(0, bits + self.time_bits + GRID_BITS + self.coarseness - size_bits)
-        low, high = lows * (1 << scale) // denominator, -(-highs * (1 << scale) // denominator)
-        x = self._refined(low)
-        # All that follows is the proof, and would be right for any x.
-        slack = np.abs(low - self._times_matrix(x)) + (high - low)
-        epsilon = ((slack << RATIO_BITS + self.coarseness) // self.c).max() + 1
-        errors = (epsilon * self.u >> RATIO_BITS + self.coarseness) + 1
-        is_0 = ~self._is_touched(is_not_0)
-        x[is_0] = errors[is_0] = 0
-        return Enclosure(x, errors, scale)
+            return Enclosure([], self.u, 0, is_not_0, 0)
+        if not (is_whole(lows) and is_whole(highs)):
+            first = bits + self.time_bits + GRID_BITS + self.row_bits + sizes.max().denominator.bit_length()
+            lows, highs, sizes = (
+                sign * (sign * ends * (1 << first) // 1) for ends, sign in [(lows, 1), (highs, -1), (sizes, -1)]
+            )
+        right, shift = self._right_side(sizes)
+        goal = _exponent(right) + shift - bits - self.time_bits
+        digits, residual, scale = self._refined(lows, goal)
+        # All that follows is the proof, and would be right for any digits.
+        slack = np.abs(residual) if highs is lows else compact(np.abs(residual) + shifted(compact(highs - lows), scale))
+        final = max(scale, GRID_BITS + self.coarseness - goal)
+        error_bits = _ratio_bits(slack, self.c) + final - scale if slack.any() else -bit_length(self.u)
+        is_touched = is_not_0 if is_not_0.all() else is_reached(self.weights.pattern().T, is_not_0)
+        return Enclosure([(digit, final - own) for digit, own in digits], self.u, error_bits, is_touched, first + final)
 
 
 class Enclosures:
     """Bounds on solutions of the system on `members`, from each of which there is a way out. Other unknowns are 0."""
 
-    def __init__(self, rows: Sequence[Row[int]], members: Sequence[int]) -> None:
-        self.rows, self.members = rows, members
+    def __init__(self, rows: Sequence[Row], members: Sequence[int] | Places, labels: Places | None = None) -> None:
+        self._labels = labels  # of each state's strongly connected component, if they are known
+        self.rows, self.members = RowArrays.of(rows), np.asarray(members, np.int64)
+        self._places = np.full(len(rows), -1, self.rows.targets.dtype)
+        self._places[self.members] = np.arange(len(members))
         self._directions: dict[bool, _Direction | None] = {}
 
     @cached_property
     def _matrix(self) -> tuple[Weights, Wholes]:
         """The weights among the members and the diagonal, into which self-loops are moved: floats would lose them."""
-        size, own = len(self.members), list(map(self.rows.__getitem__, self.members))
-        places = np.full(len(self.rows), -1, np.int64)
-        places[self.members] = np.arange(size)
-        weights = Weights.of(own, size)
-        weights.targets = places[weights.targets]
-        is_loop = weights.targets == weights.owners
-        diagonal = wholes(int(row.divisor) for row in own) - weights.only(is_loop) @ np.ones(size, object)
-        return weights.only(~is_loop & (weights.targets >= 0)), diagonal
+        weights, diagonal, places = self.rows.weights(), self.rows.divisors, self._places
+        sources, weights.targets = np.repeat(places, weights.counts), places.take(weights.targets)
+        if (is_loop := sources == weights.targets).any():
+            loops = weights.only(is_loop)
+            diagonal = compact(diagonal - loops @ np.ones(len(diagonal), np.int64))
+        inner = weights.only(~is_loop & (np.minimum(sources, weights.targets, out=sources) >= 0))
+        starts = inner.starts[np.append(self.members, len(places))]
+        return Weights(starts, inner.targets, inner.weights, len(self.members)), diagonal[self.members]
 
     @cached_property
     def _floats(self) -> FloatSolver:
         weights, diagonal = self._matrix
-        return FloatSolver(weights.over(diagonal))
+        return FloatSolver(weights.over(diagonal), None if self._labels is None else self._labels[self.members])
 
-    def enclose(self, b: Vector, bits: int, transposed: bool = False) -> Enclosure:
+    def enclose(self, b: Sequence[Scalar], bits: int, transposed: bool = False) -> Enclosure:
         """Bound the members' unknowns to about so many `bits` of the largest. Raise `Unsuited` if floats fail."""
         if transposed not in self._directions:
             self._directions[transposed] = None  # so that a failure is not repeated
@@ -154,22 +204,24 @@ class Enclosures:
             self._directions[transposed] = _Direction(weights, diagonal, self._floats, transposed)
         if (direction := self._directions[transposed]) is None:
             raise Unsuited
-        given = list(map(b.values.__getitem__, self.members))
-        lows, highs = (wholes([v.ends[end] if type(v) is Bounds else v for v in given]) for end in (0, 1))
-        return direction.enclose(lows, highs, int(mpz(b.denominator)), bits)
+        return direction.enclose(*Intervals.of(b).ends(self.members), bits)
 
     def solve(self, b: Vector, bits: int, transposed: bool) -> Vector:
-        values: list[Scalar] = [0] * len(self.rows)
-        if not self.members:
-            return Vector(values)
-        middles, errors, scale = self.enclose(b, bits, transposed)
-        for i, middle, error in zip(self.members, middles, errors):
-            if error:
-                values[i] = between(middle - error, middle + error)
-        return Vector(values, mpz(1) << scale)
+        if not len(self.members):
+            return Vector([0] * len(self.rows))
+        found = self.enclose(b.values, bits, transposed)
+
+        def ends_at(wanted: Places | slice) -> Ends:
+            places = self._places[wanted]
+            middles, errors = found.at(places)
+            middles[places < 0] = errors[places < 0] = 0
+            return middles - errors, middles + errors
+
+        return Vector(Intervals(len(self.rows), ends_at), mpz(b.denominator) << found.scale)  # type: ignore[arg-type]
 
 
-def busiest(rows: Sequence[Row[int]]) -> int:
+def busiest(rows: Sequence[Row]) -> int:
     """Estimate the most visited state of a closed class. Play soon returns to it, which floats need to solve well."""
-    moves = Weights.of(rows, len(rows)).over(wholes(row.divisor for row in rows))
+    arrays = RowArrays.of(rows)
+    moves = arrays.weights().over(arrays.divisors)
     return int(FloatSolver((1 - LEAK) * moves).solve(np.ones(len(rows)), True, tolerance=2.0**-4).argmax())

@@ -2,7 +2,8 @@
 
 The strongly connected components are solved in their order. Small ones are factored, many at a time. The factors of a
 large one may fill in, as they do when play mixes quickly, and that is just when iterating converges quickly. So a large
-one is iterated until that has cost as much as factoring seems to, and is then factored.
+one is iterated until that has cost as much as factoring seems to, and is then factored. Where players take turns, a
+component is periodic, and only the states of one phase are iterated.
 """
 
 from collections.abc import Iterator
@@ -13,9 +14,11 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix, identity
-from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
-from scipy.sparse.linalg import SuperLU, bicgstab, splu
+from scipy.sparse.csgraph import breadth_first_order, reverse_cuthill_mckee
+from scipy.sparse.linalg import LinearOperator, SuperLU, bicgstab, splu, spsolve_triangular
 
+from exactgames.linalg.arrays import Places
+from exactgames.linalg.component_arrays import strong_components
 from exactgames.linalg.rows import Unsuited
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -27,6 +30,9 @@ MOST_KEPT = 100_000  # states whose quick factors are kept; SuperLU reserves far
 FIRST_ROUNDS = 60  # of iterating, before the cost of factoring is estimated
 MOST_ROUNDS = 20_000
 OPERATIONS_PER_ENTRY = 40  # that factoring does in the time that a round spends on one entry
+MANY_FOR_PHASES = 10_000  # states, for a period to be looked for
+LONGEST_PERIOD = 64
+SAMPLED_MOVES = 1000
 WIDEST_FACTORED = 15_000  # a dense square with this side is as much as memory allows
 
 
@@ -40,26 +46,109 @@ def factor_in_floats(matrix: csr_matrix, is_ordered: bool = False) -> SuperLU:
         raise Unsuited from None
 
 
+def _system(moves: csr_matrix) -> csr_matrix:
+    return identity(moves.shape[0], format="csr") - moves
+
+
+def _renumbered(moves: csr_matrix, rows: Places, places: Places, columns: int) -> csr_matrix:
+    """Return these rows of the matrix, with each column moved to its place."""
+    part = moves[rows]
+    return csr_matrix((part.data, places.take(part.indices), part.indptr), (len(rows), columns))
+
+
 class _Factored:
-    def __init__(self, matrix: csr_matrix, is_ordered: bool = False, is_kept: bool = True) -> None:
-        self.factor = partial(factor_in_floats, matrix, is_ordered)
+    def __init__(self, moves: csr_matrix, is_ordered: bool = False, is_kept: bool = True) -> None:
+        self.factor = partial(factor_in_floats, _system(moves), is_ordered)
         self.factors = self.factor() if is_kept else None
 
     def solve(self, b: Floats, transposed: bool, tolerance: float) -> Floats:
         return (self.factors or self.factor()).solve(b, "T" if transposed else "N")
 
 
+class _Triangular:
+    """A run of components of one state each, which need no factors."""
+
+    def __init__(self, moves: csr_matrix) -> None:
+        self.matrix = _system(moves)
+
+    def solve(self, b: Floats, transposed: bool, tolerance: float) -> Floats:
+        return spsolve_triangular(self.matrix.T if transposed else self.matrix, b, not transposed, unit_diagonal=True)
+
+
+def _depths(moves: csr_matrix) -> Places:
+    """Return the fewest moves from state 0 to each, by following the tree of a search in ever longer strides."""
+    before = np.maximum(breadth_first_order(moves, 0)[1], 0)
+    depths = np.minimum(np.arange(len(before), dtype=before.dtype), 1)
+    while before.any():
+        depths += depths.take(before)
+        before = before.take(before)
+    return depths
+
+
+class _Phases:
+    """A strongly connected matrix, split into phases of which each leads only to the next. Most have just one."""
+
+    def __init__(self, moves: csr_matrix) -> None:
+        self.members: list[Places | slice] = [slice(None)]
+        self.steps = [moves]
+        if moves.shape[0] < MANY_FOR_PHASES:
+            return
+        depths, sample = _depths(moves), np.arange(0, moves.nnz, max(1, moves.nnz // SAMPLED_MOVES))
+        sources = np.searchsorted(moves.indptr, sample, "right") - 1
+        if (
+            not 1
+            < (period := int(np.gcd.reduce(depths[sources] + 1 - depths[moves.indices[sample]])))
+            <= LONGEST_PERIOD
+        ):
+            return
+        members = [np.flatnonzero(depths == phase) for depths in [depths % period] for phase in range(period)]
+        steps = []
+        for own, following in pairwise([*members, members[0]]):
+            places = np.full(moves.shape[0], len(following), moves.indices.dtype)
+            places[following] = np.arange(len(following))
+            part = moves[own]
+            if (targets := places.take(part.indices)).max() == len(following):  # the sample has missed this move
+                return
+            steps.append(csr_matrix((part.data, targets, part.indptr), (len(own), len(following))))
+        self.members, self.steps = [*members], steps
+
+    def _round(self, transposed: bool) -> list[tuple[csr_matrix, Places | slice]]:
+        """Return the steps by which values go from the first phase round to it, each with the phase that it gives."""
+        if transposed:
+            return list(zip([step.T for step in self.steps], [*self.members[1:], self.members[0]]))
+        return list(zip(self.steps, self.members))[::-1]
+
+    def solve(self, b: Floats, transposed: bool, rounds: int, goal: float) -> Floats:
+        """Solve roughly. The first phase is solved for on its own, and the others follow from it."""
+        steps, x = self._round(transposed), np.empty(len(b))
+
+        def system(values: Floats) -> Floats:
+            onward = values
+            for step, _ in steps:
+                onward = step @ onward
+            return values - onward
+
+        right = b[steps[0][1]]
+        for step, members in steps[1:]:
+            right = b[members] + step @ right
+        operator = LinearOperator((len(right),) * 2, system, dtype=float)
+        x[self.members[0]] = values = _correction(operator, right, rounds, goal)
+        for step, members in steps[:-1]:
+            x[members] = values = b[members] + step @ values
+        return x
+
+
 class _Iterated:
     """A large component, solved by BiCGSTAB (van der Vorst, 1992) restarted from its true residual, or factored."""
 
-    def __init__(self, matrix: csr_matrix) -> None:
-        self.matrix = matrix
+    def __init__(self, moves: csr_matrix) -> None:
+        self.matrix, self.phases = moves, _Phases(moves)
         self.factored: _Factored | None = None
 
     @cached_property
     def _width(self) -> int:
         """The estimated side of the dense square that elimination makes: the bandwidth, plus hubs, which go last."""
-        links = (abs(self.matrix) + abs(self.matrix.T)).tocsr()
+        links = (self.matrix + self.matrix.T).tocsr()
         is_usual = np.diff(links.indptr) < 10 * np.sqrt(links.shape[0])
         links = links[is_usual][:, is_usual].tocoo()
         if not links.nnz:
@@ -79,8 +168,8 @@ class _Iterated:
             matrix = self.matrix.T if transposed else self.matrix
             x, residual = np.zeros(len(b)), b
             for rounds in self._budgets():
-                x = x + _correction(matrix, residual, rounds, tolerance * _largest(b))
-                residual = b - matrix @ x
+                x = x + self.phases.solve(residual, transposed, rounds, tolerance * _largest(b))
+                residual = b - x + matrix @ x
                 if _largest(residual) <= max(tolerance * _largest(b), 2.0**-46 * _largest(x)):
                     return x
             if self._width > WIDEST_FACTORED:
@@ -90,10 +179,10 @@ class _Iterated:
 
 
 def _largest(values: Floats) -> float:
-    return float(np.abs(values).max())
+    return float(max(values.max(), -values.min()))
 
 
-def _correction(matrix: csr_matrix, residual: Floats, rounds: int, goal: float) -> Floats:
+def _correction(matrix: LinearOperator, residual: Floats, rounds: int, goal: float) -> Floats:
     """Solve roughly for the residual. If BiCGSTAB breaks down, as on a long cycle, use sweeps, which never do harm."""
     if not (scale := _largest(residual)):
         return residual
@@ -113,44 +202,51 @@ def _correction(matrix: csr_matrix, residual: Floats, rounds: int, goal: float) 
 def _cuts(sizes: NDArray[np.int64]) -> list[int]:
     """Return where each stage begins and the last ends. A stage is one large component, or a run of small ones."""
     ends = sizes.cumsum()
+    if ends[-1] == len(sizes):
+        return [0, len(sizes)]
     is_large = sizes > SMALL_COMPONENT
     runs = ends[np.flatnonzero(np.diff(ends // LONGEST_RUN))]
     return np.unique(np.concatenate([[0], ends[is_large], (ends - sizes)[is_large], runs, ends[-1:]])).tolist()
 
 
+def _block(moves: csr_matrix, components: int, is_kept: bool) -> _Factored | _Triangular | _Iterated:
+    if components == 1 and moves.shape[0] > ALWAYS_FACTORED:
+        return _Iterated(moves)
+    if components == moves.shape[0] > LONGEST_RUN // 2 and not moves.diagonal().any():
+        return _Triangular(moves)
+    # In the order of their components, fill stays inside the components' columns.
+    return _Factored(moves, is_ordered=components > 1, is_kept=is_kept)
+
+
 class FloatSolver:
     """A solver of x = b + `moves` @ x. There must be no closed class; if floats cannot tell, it raises `Unsuited`."""
 
-    def __init__(self, moves: csr_matrix) -> None:
-        # scipy numbers each component after all that it leads to.
-        labels = connected_components(moves, connection="strong")[1]
+    def __init__(self, moves: csr_matrix, labels: Places | None = None) -> None:
+        """`labels` are the states' components, if they are known."""
+        labels = strong_components(moves)[1] if labels is None else (np.bincount(labels) > 0).cumsum()[labels] - 1
         # Within one, the states that were met last go first. Most moves lead to them, so the factors stay sparse.
-        self.order = np.lexsort((-np.arange(len(labels)), labels))
-        self.matrix = (identity(len(labels), format="csr") - moves)[self.order][:, self.order]
+        self.order = len(labels) - 1 - np.argsort(labels[::-1], kind="stable")
+        places = np.empty(len(labels), moves.indices.dtype)
+        places[self.order] = np.arange(len(labels))
+        moves, labels = _renumbered(moves, self.order, places, len(labels)), labels[self.order]
         self.stages = [slice(*ends) for ends in pairwise(_cuts(np.bincount(labels)))]
-        labels = labels[self.order]
-        self.blocks = [self._block(part, labels[part.start] == labels[part.stop - 1]) for part in self.stages]
-        self._rows: dict[bool, list[csr_matrix]] = {}
-
-    def _block(self, part: slice, is_one_component: bool) -> _Factored | _Iterated:
-        block = self.matrix if len(self.stages) == 1 else self.matrix[part, part]
-        if is_one_component and block.shape[0] > ALWAYS_FACTORED:
-            return _Iterated(block)
-        # In the order of their components, fill stays inside the components' columns.
-        return _Factored(block, is_ordered=not is_one_component, is_kept=part.stop <= MOST_KEPT)
+        self.blocks: list[_Factored | _Triangular | _Iterated] = []
+        self._earlier: list[csr_matrix] = []  # the moves of each stage to those before it
+        for part in self.stages:
+            block = moves if len(self.stages) == 1 else moves[part, part]
+            self.blocks.append(_block(block, 1 + labels[part.stop - 1] - labels[part.start], part.stop <= MOST_KEPT))
+            self._earlier.append(moves[part, : part.start])
 
     def solve(self, b: Floats, transposed: bool = False, tolerance: float = 2.0**-40) -> Floats:
         """Return an approximate x. `tolerance` is the residual that will do, as a share of b."""
         b, x = b[self.order], np.zeros(len(b))
-        if len(self.stages) == 1:
-            x = self.blocks[0].solve(b, transposed, tolerance)
-        else:
-            if transposed not in self._rows:
-                matrix = self.matrix.T.tocsr() if transposed else self.matrix
-                self._rows[transposed] = [matrix[part] for part in self.stages]
-            stages = list(zip(self.stages, self._rows[transposed], self.blocks))
-            for part, rows, block in reversed(stages) if transposed else stages:
-                x[part] = block.solve(b[part] - rows @ x, transposed, tolerance)  # the stage's own are still 0
+        stages = list(zip(self.stages, self._earlier, self.blocks))
+        for part, earlier, block in reversed(stages) if transposed else stages:
+            if transposed:
+                x[part] = block.solve(b[part], transposed, tolerance)
+                b[: part.start] += earlier.T @ x[part]
+            else:
+                x[part] = block.solve(b[part] + earlier @ x[: part.start], transposed, tolerance)
         if not np.isfinite(x).all():
             raise Unsuited
         solution = np.empty(len(x))

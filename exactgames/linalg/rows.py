@@ -9,12 +9,12 @@ no elimination order ever meets a zero pivot. Code that needs integers says so, 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from math import gcd
 from operator import mul
-from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol
 
 from gmpy2 import mpq, mpz
 
@@ -48,6 +48,23 @@ class Row(Generic[W]):
 
     def __reduce__(self) -> tuple[object, ...]:
         return Row, (self.targets, self.weights, self.divisor)
+
+
+def listed(items: Sequence[W]) -> Sequence[W]:
+    """Return the same items in a form that is quick to read one by one. Those of a large chain may be in arrays."""
+    return getattr(items, "listed", items)
+
+
+def distinct_values(by_row: Mapping[int, W]) -> Iterable[W]:
+    """Return each value at least once. In a large chain, many rows may share one."""
+    return filter(None, by_row.table) if hasattr(by_row, "table") else by_row.values()
+
+
+def each_value(by_row: Mapping[int, W], change: Callable[[W], Any]) -> Mapping[int, Any]:
+    """Return the mapping with each value changed. A row whose value becomes None is left out."""
+    if hasattr(by_row, "each"):
+        return by_row.each(change)
+    return {i: changed for i, value in by_row.items() if (changed := change(value)) is not None}
 
 
 def row_in_proportion(targets: tuple[int, ...], shares: list[Scalar], symbolic: bool) -> Row:

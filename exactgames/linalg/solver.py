@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, cast, get_args
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, get_args
 
 from gmpy2 import mpz
 
 from exactgames.errors import ArgumentError, ProbabilityError, SolverError, brief, nearest
 from exactgames.linalg.components import Component, all_members
 from exactgames.linalg.lu import LUBlock
-from exactgames.linalg.rows import Block, Row, Unsuited, Vector, restrict, satisfies, transpose
+from exactgames.linalg.rows import Block, Row, Unsuited, Vector, listed, restrict, satisfies, transpose
 from exactgames.linalg.substitution import substitute
 from exactgames.numbers.types import Scalar
 from exactgames.runtime.garbage import rarely_collected
@@ -18,6 +18,7 @@ from exactgames.runtime.progress import progress
 
 if TYPE_CHECKING:
     from exactgames.linalg.enclosure import Enclosures
+    from exactgames.linalg.row_arrays import RowArrays
 
 Method: TypeAlias = Literal["auto", "lu", "lifting"]
 METHODS: tuple[Method, ...] = get_args(Method)
@@ -91,7 +92,8 @@ class Solver:
     """
 
     def __init__(self, rows: Sequence[Row], components: Sequence[Component], method: Method, symbolic: bool) -> None:
-        self.rows, self.components, self.method, self.symbolic = rows, components, check_method(method), symbolic
+        self.rows, self.components = listed(rows), listed(components)
+        self.method, self.symbolic = check_method(method), symbolic
         self._blocks: dict[int, _Fallbacks] = {}
 
     @cached_property
@@ -125,6 +127,12 @@ class Solver:
         return x
 
 
+def in_arrays(rows: Sequence[Row]) -> "RowArrays":
+    from exactgames.linalg.row_arrays import RowArrays  # since numpy is slow to load
+
+    return RowArrays.of(rows)
+
+
 class BoundingSolver(NamedTuple):
     """A solver that is used like `Solver`, but whose solutions are bounds. The right side may hold bounds too."""
 
@@ -143,15 +151,26 @@ class BoundingSolver(NamedTuple):
 class Solvers:
     """The solvers of one system, each made when first needed. Call it with a method or an `Accuracy` to get one."""
 
-    def __init__(self, rows: Sequence[Row], components: Sequence[Component], symbolic: bool) -> None:
+    def __init__(
+        self,
+        rows: Sequence[Row],
+        components: Sequence[Component],
+        symbolic: bool,
+        arrays: "Callable[[], RowArrays] | None" = None,
+    ) -> None:
         self.rows, self.components, self.symbolic = rows, components, symbolic
+        self._arrays = arrays or partial(in_arrays, rows)
         self._exact: dict[Method, Solver] = {}
 
     @cached_property
     def enclosures(self) -> "Enclosures":
+        from exactgames.linalg.component_arrays import ComponentArrays
         from exactgames.linalg.enclosure import Enclosures
 
-        return Enclosures(cast(Sequence[Row[int]], self.rows), sorted(all_members(self.components)))
+        parts = self.components
+        if isinstance(parts, ComponentArrays):
+            return Enclosures(self._arrays(), parts.members, parts.labels)
+        return Enclosures(self._arrays(), sorted(all_members(parts)))
 
     def __call__(self, solving: Solving) -> Solver | BoundingSolver:
         if isinstance(solving, Accuracy):

@@ -118,7 +118,10 @@ class Distribution(Result, Generic[S_co]):
     __array_ufunc__ = None  # so that numpy's numbers leave their operators to this class
     __hash__ = object.__hash__
 
-    def __init__(self, law: Law, chain: "Chain[str] | None" = None, digits: int | None = None) -> None:
+    def __init__(
+        self, law: Law, chain: "Chain[str] | Callable[[], Chain[str]] | None" = None, digits: int | None = None
+    ) -> None:
+        """A function in place of the `chain` makes it when it is wanted."""
         self._law, self._chain, self._digits = law, chain, digits
 
     def _to(self, digits: int | None) -> "Distribution[S_co]":
@@ -138,7 +141,7 @@ class Distribution(Result, Generic[S_co]):
     def _shown_chain(self) -> "Chain[str]":
         if self._is_partial:
             raise ArgumentError(NOT_FINITE)
-        return self._markov_chain() if self._chain is None else self._chain
+        return self._markov_chain() if self._chain is None else self.chain
 
     def _main_law(self, method: Method, digits: int | None) -> "Distribution[S_co]":
         return self._to(digits or self._digits)
@@ -170,7 +173,8 @@ class Distribution(Result, Generic[S_co]):
         return precision.decide(lambda solving: question(self._law_for(solving)), lambda: self._long_states() > 0)
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "_bounded"}
+        fields = {name: value for name, value in vars(self).items() if name != "_bounded"}
+        return fields | ({} if self._chain is None else {"_chain": self.chain})
 
     @property
     def chain(self) -> "Chain[str]":
@@ -182,7 +186,7 @@ class Distribution(Result, Generic[S_co]):
         """
         if self._chain is None:
             raise AttributeError("Only the distribution that eg.exact gives has a chain, and only if that is finite.")
-        return self._chain
+        return self._chain() if callable(self._chain) else self._chain
 
     def _public(self, value: Scalar | Number) -> Number:
         return to_public(value, self._law.is_symbolic)

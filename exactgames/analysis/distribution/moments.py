@@ -1,12 +1,13 @@
 """Moments of the length or of a total reward: one solve each, on one factorisation."""
 
-from math import comb
+from math import comb, lcm
+from typing import Any
 
 from exactgames.analysis.hitting import reaching
 from exactgames.analysis.structure import Structure, from_start
 from exactgames.chain.data import ChainData, remembered
 from exactgames.linalg.rows import Vector
-from exactgames.linalg.solver import Solving
+from exactgames.linalg.solver import Accuracy, Solving
 from exactgames.numbers.convert import divide, whole_if_possible
 from exactgames.numbers.types import Scalar
 
@@ -25,7 +26,13 @@ def rising_moments(data: ChainData, structure: Structure, k: int, method: Solvin
     known = _found_so_far(data, rising_moments, structure, method)
     while len(known) <= k:
         values, denominator = known[-1]
-        right = [row.divisor * value for row, value in zip(data.rows, values)]
+        right: Any
+        if isinstance(method, Accuracy):
+            from exactgames.linalg.intervals import Intervals
+
+            right = Intervals.of(values).times(structure.arrays.divisors)
+        else:
+            right = [row.divisor * value for row, value in zip(data.rows, values)]
         known.append(structure.solver(method).solve(Vector(right, denominator)))
     return known[k]
 
@@ -49,12 +56,34 @@ def reward_moments(
     known = _found_so_far(data, reward_moments, structure, method, goals)
     if goals is not None and len(known) == 1:
         known[0] = reaching(structure, goals, method)
-    while (power := len(known)) <= k:
-        denominator = known[-1].denominator
-        right: list[Scalar] = [0] * len(data.rows)
-        for lower, (values, its_denominator) in enumerate(known):
-            scale = whole_if_possible(divide(comb(power, lower) * denominator, its_denominator))
-            for i in data.rewards:
-                right[i] += scale * sum(w * r ** (power - lower) * values[j] for j, w, r in data.weighted(i) if r)
-        known.append(structure.solver(method).solve(Vector(right, denominator)))
+    while len(known) <= k:
+        right = (
+            _bounded_right_side(data, structure, known) if isinstance(method, Accuracy) else _right_side(data, known)
+        )
+        known.append(structure.solver(method).solve(right))
     return known[k]
+
+
+def _right_side(data: ChainData, known: list[Vector]) -> Vector:
+    """Return the right side for the next moment, from all those before it."""
+    power, denominator = len(known), known[-1].denominator
+    right: list[Scalar] = [0] * len(data.rows)
+    for lower, (values, its_denominator) in enumerate(known):
+        scale = whole_if_possible(divide(comb(power, lower) * denominator, its_denominator))
+        for i in data.rewards:
+            right[i] += scale * sum(w * r ** (power - lower) * values[j] for j, w, r in data.weighted(i) if r)
+    return Vector(right, denominator)
+
+
+def _bounded_right_side(data: ChainData, structure: Structure, known: list[Vector]) -> Vector:
+    """Return the same from bounds, a whole array at a time."""
+    from exactgames.linalg.arrays import compact
+    from exactgames.linalg.intervals import Rewards
+
+    rewards, power = Rewards(structure.arrays, data.rewards), len(known)
+    own = [int(vector.denominator) * rewards.denominator ** (power - lower) for lower, vector in enumerate(known)]
+    parts = [
+        rewards.weighted(power - lower, vector.values).times(compact([comb(power, lower) * lcm(*own) // own[lower]]))
+        for lower, vector in enumerate(known)
+    ]
+    return Vector(sum(parts[1:], parts[0]), lcm(*own))  # type: ignore[arg-type]

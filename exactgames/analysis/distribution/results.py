@@ -9,7 +9,7 @@ import gc
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from operator import add
 from typing import NamedTuple, cast
@@ -33,13 +33,13 @@ from exactgames.chain.moves import State, UserFunction
 from exactgames.chain.parts import require_no_distribution
 from exactgames.errors import ArgumentError, UndefinedError, brief
 from exactgames.explore.exploration import explored
+from exactgames.explore.programs.found import Found
 from exactgames.explore.programs.result_ranges import Known
 from exactgames.explore.programs.rewards import Amounts, Payments, Transfers, own_holes
-from exactgames.explore.programs.search import Found
 from exactgames.explore.programs.templates import Hole, Looked, Template
 from exactgames.explore.tracing.terms import Affine, Amount
 from exactgames.explore.weights import FloatReader
-from exactgames.linalg.rows import Row
+from exactgames.linalg.rows import Row, each_value
 from exactgames.linalg.solver import Accuracy
 from exactgames.numbers.as_meant import float_if_faithful, meaning
 from exactgames.numbers.convert import divide, sums_by_key
@@ -69,16 +69,20 @@ class _Class:
     paid: Sequence[Amounts]
 
     def total(self, which: int) -> ChainData:
-        rewards = {i: tuple(self.paid[cast(int, k)][which] for k in row) for i, row in self.data.rewards.items()}
-        return replace(self.data, rewards={i: row for i, row in rewards.items() if any(row)})
+        def paid(places: Sequence[Scalar]) -> Amounts | None:
+            return row if any(row := tuple([self.paid[cast(int, k)][which] for k in places])) else None
+
+        return replace(self.data, rewards=each_value(self.data.rewards, paid))
 
 
 class Games:
     """The chain of a simulation, with the transfers that its moves make between totals, but without its results."""
 
     def __init__(self, found: Found) -> None:
-        rows = [moves.row for moves in found.moves]
-        self.data = ChainData(tuple(range(len(rows))), rows, frozenset(found.results), {0: mpq(1)}, found.is_symbolic)
+        rows = found.rows
+        self.data = ChainData(
+            cast(tuple[int, ...], range(len(rows))), rows, frozenset(found.results), {0: mpq(1)}, found.is_symbolic
+        )
         self.transfers = Transfers(found.moves)
 
     def __getstate__(self) -> dict[str, object]:
@@ -96,7 +100,7 @@ class Games:
 
     def _class(self, payments: Payments) -> _Class:
         places: dict[Amounts | None, int] = {None: 0}
-        rewards = {i: tuple(places.setdefault(x, len(places)) for x in row) for i, row in payments.amounts.items()}
+        rewards = each_value(payments.amounts, lambda row: tuple([places.setdefault(x, len(places)) for x in row]))
         data, chance = replace(self.data, rewards=rewards), cast(Scalar, 1)
         if payments.endings != data.endings or from_start(self.data).traps:
             data, chance = given_endings(data, payments.endings, "auto"), self.chance(payments.endings)
@@ -297,7 +301,7 @@ class ResultLaw(ChainLaw):
         numbers = {end: [number] for end, result in self.results.items() if (number := _as_number(result))}
         found = []
         for endings, amounts in self.games.transfers.payments(numbers):
-            rewards = {i: tuple(paid[0] if paid else 0 for paid in row) for i, row in amounts.items()}
+            rewards = each_value(amounts, lambda row: tuple(paid[0] if paid else 0 for paid in row))
             found.append((replace(self.data, rewards=rewards), endings))
         return found
 
@@ -340,18 +344,27 @@ def _with_sums(part: _Class, least: Mapping[int, Mapping[int, mpq]], bound: Amou
     return explored(Game(start, step, "chances", lambda state: state == "beyond" or state[0] in data.endings))
 
 
-def result_law(found: Found) -> tuple[Law, ChainData]:
-    """Return the law of a simulation's result, and its chain with readable states, whose total it is if it can be."""
+def result_law(found: Found) -> tuple[Law, Callable[[], ChainData]]:
+    """Return the law of a simulation's result, and a function that makes its chain for the user to see."""
     games = Games(found)
     results = {end: EndingValue(template, own_holes(len(template.holes))) for end, template in found.results.items()}
     law = law_of(games, results)
-    labels = [
-        f"ends with {brief(found.results[i].shape)}" if i in results else text for i, text in enumerate(found.labels)
-    ]
-    data = replace(games.data, states=tuple(f"{i}: {text}" for i, text in enumerate(labels)))
-    if isinstance(law, ResultLaw) and law.as_total and law.as_total.data.rows is games.data.rows:
-        return law, replace(data, rewards=law.as_total.data.rewards)
-    return law, replace(data, rows=list(map(_merged, data.rows)))
+    return law, partial(_shown_chain, law, games.data, found.labels, found.results)
+
+
+def _shown_chain(law: Law, data: ChainData, labels: Sequence[str], results: Mapping[int, Template]) -> ChainData:
+    """Return the chain with readable states and no move twice. Its total is the result, if that can be."""
+    texts = (f"ends with {brief(results[i].shape)}" if i in results else text for i, text in enumerate(labels))
+    if isinstance(law, ResultLaw) and law.as_total and law.as_total.data.rows is data.rows:
+        data = replace(data, rewards=law.as_total.data.rewards)
+    rows, rewards = list(data.rows), dict(data.rewards)
+    for i, row in enumerate(rows):
+        if len(set(row.targets)) < len(row.targets):
+            weights = sums_by_key(((j, reward), weight) for j, weight, reward in data.weighted(i))
+            targets, paid = zip(*weights)
+            rows[i] = Row(targets, tuple(weights.values()), row.divisor)
+            rewards |= {i: paid} if i in rewards else {}
+    return replace(data, states=tuple(f"{i}: {text}" for i, text in enumerate(texts)), rows=rows, rewards=rewards)
 
 
 def partial_law(found: Found, known: Known) -> PartialLaw:
@@ -364,11 +377,3 @@ def partial_law(found: Found, known: Known) -> PartialLaw:
             break
     results = {end: EndingValue(template, own_holes(len(template.holes))) for end, template in part.results.items()}
     return PartialLaw(law_of(games, results, is_given=True), games.chance(results), beyond, known, found.reason)
-
-
-def _merged(row: Row) -> Row:
-    """Return the row with each target only once, as a chain without rewards needs."""
-    if len(set(row.targets)) == len(row.targets):
-        return row
-    weights = sums_by_key(row.moves())
-    return Row(tuple(weights), tuple(weights.values()), row.divisor)

@@ -27,7 +27,7 @@ from exactgames.chain.data import ChainData, remembered
 from exactgames.chain.moves import UserFunction
 from exactgames.errors import UndefinedError
 from exactgames.linalg.components import all_members, members_of
-from exactgames.linalg.rows import Row
+from exactgames.linalg.rows import Row, distinct_values
 from exactgames.linalg.solver import Method
 from exactgames.numbers.convert import common_measure, is_rational, over_one_denominator, plain_value
 from exactgames.numbers.reading import is_infinite, read_rational
@@ -203,7 +203,7 @@ def with_any_signs(law: TotalLaw) -> TotalLaw:
     """Return the law itself, or one that can answer more if its rewards are negative or fractional."""
     if law.drifts or law.odd_reward is None or isinstance(law, AveragedTotalLaw):
         return law
-    if not all(is_rational(reward) for row in law.data.rewards.values() for reward in row):
+    if not all(is_rational(reward) for row in distinct_values(law.data.rewards) for reward in row):
         return law
     return SignedTotalLaw(law.data, law.method, law.drifts)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import chain
 from typing import NoReturn, TypeAlias
 
 from gmpy2 import mpq, sign
@@ -18,7 +19,7 @@ from exactgames.chain.moves import State, UserFunction
 from exactgames.chain.strict_equality import twin_advice
 from exactgames.errors import ArgumentError, RulesError, UndefinedError, brief, nearest
 from exactgames.linalg.components import all_members, members_of
-from exactgames.linalg.rows import Row
+from exactgames.linalg.rows import Row, distinct_values
 from exactgames.linalg.solver import Method
 from exactgames.numbers.bounds import known
 from exactgames.numbers.convert import RATIONALS, divide, is_rational
@@ -29,6 +30,10 @@ from exactgames.runtime.usercode import call, require_function
 Reward: TypeAlias = UserFunction | str | None
 
 AVERAGED = "The model keeps this reward as a mean for each state"
+
+
+def _is_odd(reward: Scalar) -> bool:
+    return not is_rational(reward) or reward < 0 or reward.denominator != 1
 
 
 class TotalLaw(SumOverMoves):
@@ -42,11 +47,11 @@ class TotalLaw(SumOverMoves):
     @cached_property
     def odd_reward(self) -> tuple[int, Scalar] | None:
         """A state with a reward that is negative or not whole, and that reward, or None if there is none."""
-        for i in all_members(from_start(self.data).components):
-            for reward in self.data.rewards.get(i, ()):
-                if not is_rational(reward) or reward < 0 or reward.denominator != 1:
-                    return i, reward
-        return None
+        rewards = self.data.rewards
+        if not any(map(_is_odd, set(chain.from_iterable(distinct_values(rewards))))):
+            return None
+        members = all_members(from_start(self.data).components)
+        return next(((i, reward) for i in members for reward in rewards.get(i, ()) if _is_odd(reward)), None)
 
     def require_whole_terms(self) -> None:
         if self.odd_reward:

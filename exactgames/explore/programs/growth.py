@@ -28,7 +28,7 @@ FIRST_LOOK = 100  # it comes after this share of the allowed steps
 ENOUGH_FOR_BOUNDS = 60  # as is this share, for a game that seems to have no end of states
 STEPS_TO_SOLVE = 500  # for each state of such a game, whose bounds are then solved exactly
 STEPS_TO_FOLLOW = 5  # for each state whose command is known
-STATES_BEFORE_CAPS = 256
+STATES_BEFORE_CAPS, LEVELS_BEFORE_CAPS = 256, 16
 LEAST_FAR = 150
 MANY_GAMES = 300
 STATES_INSPECTED = 60
@@ -53,23 +53,26 @@ class GrowthWatch:
         self._mostly_end = mostly_end
         self.teacher, self.runner, self.states, self.sampler = teacher, teacher.runner, states, sampler
         self._longest = longest  # of the random games so far, in choices
+        self._is_listed = isinstance(states, list)  # and else explored a level at a time, which is quick to its limit
         self._first_step = self.runner.steps
         self._most_states, self._most_draws, self._most_steps = limit("states"), limit("draws"), limit("steps")
         self._due = self._most_steps // FIRST_LOOK
         self._endless_due = self._most_steps // ENOUGH_FOR_BOUNDS
 
-    def look(self, place: int, level: int) -> None:
-        """Look before this state is explored, which is so many moves from the start."""
-        state, found = self.states[place], len(self.states)
+    def look(self, state: Vector, place: int, level: int) -> None:
+        """Look before a state is explored, when so many have been. It is so many moves from the start."""
+        found = len(self.states)
         shape, running = self.teacher.shapes[state[-1]], self.runner.steps - self._first_step
-        depth, spent = shape.visit.depth, running + STEPS_TO_FOLLOW * place
+        depth, spent = shape.visit.depth, running + (STEPS_TO_FOLLOW if self._is_listed else 1) * place
         if shape.kept:
             if (size := max(map(abs, state[:-1]))).bit_length() > self.runner.longest_value:
                 raise too_long(shape.label((0,) * len(state)).partition(",")[0])
-            for slot in shape.kept if found > STATES_BEFORE_CAPS else ():
+            for slot in shape.kept if found > STATES_BEFORE_CAPS or level > LEVELS_BEFORE_CAPS else ():
                 if (site := shape.holes[slot].site).name not in self.teacher.falling:
                     self.runner.slots.cap_if_past(site, state[slot])
-            if level > max(depth, min(LEAST_FAR, self._most_draws)) and not self._nears_a_bound(size, level * (found - place)):
+            if level > max(depth, min(LEAST_FAR, self._most_draws)) and not self._nears_a_bound(
+                size, level * (found - place)
+            ):
                 depth = level
         if found > self._most_states:
             self._refuse(f"The game has more than {self._most_states:,} states.", "states")
@@ -81,9 +84,9 @@ class GrowthWatch:
             self._endless_due = 2 * cost
             if self._mostly_end():
                 self._refuse(f"The game still comes to new states after {depth:,} draws, far past its own numbers.")
-        if spent > self._due:
+        if (spent if self._is_listed else running) > self._due:
             self._due = 2 * spent
-            self._estimate(place, spent, depth)
+            self._estimate(running, depth, spent if self._is_listed else running)
 
     def _nears_a_bound(self, size: int, states: int) -> bool:
         """Return whether a number that took so many states to grow so far can still get to one that the code has."""
@@ -101,16 +104,19 @@ class GrowthWatch:
         """A counter that has gone up in each of so many draws has passed any limit in the code that it ever could."""
         return max([LEAST_FAR, *(2 * size for size in self._sizes if size < 2 * self._most_draws)])
 
-    def _estimate(self, explored: int, spent: int, depth: int) -> None:
-        runner, kept = self.runner, self.runner.slots.kept
-        met: list[tuple[int, int]] = []  # how far into its game each state came, and which it was
+    def _estimate(self, running: int, depth: int, spent: int) -> None:
+        """Estimate the states and the commands from random games. A number that gets pinned makes a command of its own."""
+        runner, slots = self.runner, self.runner.slots
+        met: list[tuple[int, int, int]] = []  # how far into its game each state came, its command, and itself
         latest: list[Departure] = []
         last_step, games, have_all_ended, first = runner.steps + spent // 3, 0, True, 0
 
         def see(sighting: Sighting) -> None:
             _, key, numbers, holes = sighting.reading
-            values = [numbers[place] for place, site, marks in holes if site.key in kept and marks.above is None]
-            met.append((len(met) - first, 0 if sighting.result else hash((key, *values))))
+            kept = [(site, numbers[place]) for place, site, marks in holes if site.key in slots.kept and not marks.above]
+            pinned = [value for site, value in kept if slots.thresholds.get(site.name) == math.inf]
+            command, state = hash((key, *pinned)), hash((key, *(value for _, value in kept)))
+            met.append((len(met) - first, *((0, 0) if sighting.result else (command, state))))
             if len(met) % 50 == 0 and not sighting.result:
                 latest.append(Departure(sighting.visit()))
 
@@ -120,11 +126,12 @@ class GrowthWatch:
             games, have_all_ended = games + 1, have_all_ended and way is not None
             self._longest = max(self._longest, way.depth if way else 0)
         met.sort()
-        states = max(_kinds([state for _, state in met[-len(met) // share :]]) for share in (1, 4, 16))
-        states = max(
-            states, sum(not self.teacher.shapes[state[-1]].is_ending for state in self.states[explored:]) + explored
-        )
-        if states * spent / max(explored, 1) > self._most_steps and not self.teacher.is_composing:
+        lasts = [met[-len(met) // share :] for share in (1, 4, 16)]
+        commands, states = (max(_kinds([each[which] for each in last]) for last in lasts) for which in (1, 2))
+        commands = max(commands, sum(not shape.is_ending for shape in self.teacher.shapes))
+        cost = commands * running / max(len(self.teacher.commands), 1) + states
+        if cost > self._most_steps or states > self._most_states:
+            states = max(states, commands)
             problem = f"The game seems to have over {states:,} states, too many at the rate at which they are explored."
             self._refuse(problem, sample=latest)
         if have_all_ended and games >= MANY_GAMES and depth > 3 * self._longest and spent > self._most_steps // 50:
@@ -133,7 +140,9 @@ class GrowthWatch:
     def _refuse(self, problem: str, name: str = "steps", sample: list[Departure] | None = None) -> NoReturn:
         if not sample:
             shapes, stride = self.teacher.shapes, max(1, len(self.states) // (2 * STATES_INSPECTED))
-            pairs = [(shapes[state[-1]], state) for state in self.states[1::stride]]
+            pairs = [
+                (shapes[state[-1]], state) for state in map(self.states.__getitem__, range(1, len(self.states), stride))
+            ]
             sample = [
                 Departure(shape.visit, {slot: state[slot] for slot in shape.kept})
                 for shape, state in pairs

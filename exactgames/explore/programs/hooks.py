@@ -26,7 +26,7 @@ from exactgames.numbers.reading import is_truth
 if TYPE_CHECKING:
     from exactgames.explore.programs.runs import Runner
 
-LONG_LOOP = 10  # passes
+LONG_LOOP = 5  # passes after the first
 
 _STAND_INS = re.compile(r"\b(Tracer|Total|History|Array|Transcript|UnreadCard|UnreadDie|SortedHand|Wording|Unusable)\b")
 

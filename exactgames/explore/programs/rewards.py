@@ -8,6 +8,7 @@ way play goes on, then the rewards along any path add up to the number. Where th
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -78,6 +79,9 @@ class Transfers:
 
     def payments(self, numbers: Mapping[int, Sequence[Affine]]) -> list[Payments]:
         """In as few classes as are quickly found. `numbers` has those of each ending, as functions of its totals."""
+        if by_shape := getattr(self.moves, "payments_by_shape", None):  # a large chain has few shapes
+            with suppress(Ambiguous):
+                return by_shape(numbers)
         try:
             return [self._payments(numbers)]
         except Ambiguous:

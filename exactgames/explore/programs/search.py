@@ -1,18 +1,19 @@
 """Finding the chain of one call of a program, again and again until nothing more is learnt."""
 
 import sys
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
 from itertools import zip_longest
-from typing import NamedTuple, cast
+from typing import cast
 
-from exactgames.chain.data import NO_MOVES, stuck
 from exactgames.chain.moves import State, UserFunction
 from exactgames.errors import ExactGamesError, LimitError, RulesError
 from exactgames.explore.explorer import Explorer
 from exactgames.explore.numbering import Numbering
 from exactgames.explore.programs.cross_check import ADVICE, CrossCheck
 from exactgames.explore.programs.draws import RUN_STEPS, Costly, Sampler
+from exactgames.explore.programs.found import Found, Labels, Node, moves_of
 from exactgames.explore.programs.growth import GrowthWatch
 from exactgames.explore.programs.observed_state import Sighting
 from exactgames.explore.programs.order_statistic_ties import with_ties
@@ -20,9 +21,7 @@ from exactgames.explore.programs.program import Program, UnseenChance
 from exactgames.explore.programs.random_runs import wander
 from exactgames.explore.programs.rewards import Ambiguous, Transfers, own_holes
 from exactgames.explore.programs.runs import Call, Overgrown
-from exactgames.explore.programs.slots import Widened
-from exactgames.explore.programs.stand_ins.hands import NO_READS
-from exactgames.explore.programs.state_table import Moves
+from exactgames.explore.programs.slots import Reshaped, Widened
 from exactgames.explore.programs.teaching import Teacher, law_of
 from exactgames.explore.programs.templates import Template
 from exactgames.explore.programs.totals import Totals
@@ -30,14 +29,16 @@ from exactgames.explore.reach import Reach
 from exactgames.explore.replay.dependent_uniforms import TooEntangled
 from exactgames.explore.replay.trail import Abandon, Crowded, Endless, Refused, TooMany, calling_line, cause_of
 from exactgames.explore.replay.uniform import NeedsRewriting
-from exactgames.explore.tracing.commands import Command, Vector
+from exactgames.explore.tracing.commands import Vector
 from exactgames.explore.tracing.opaque import Learnt
 from exactgames.explore.tracing.terms import slot_terms
 from exactgames.explore.weights import require_one_sign
-from exactgames.linalg.rows import Row
-from exactgames.numbers.convert import divide, sums_by_key
+from exactgames.linalg.rows import Unsuited
+from exactgames.numbers.convert import divide
 from exactgames.numbers.types import Scalar
+from exactgames.runtime.garbage import rarely_collected
 from exactgames.runtime.limits import how_to_raise, limit
+from exactgames.runtime.progress import progress
 from exactgames.runtime.usercode import blame
 
 PILOTS = 12  # random games that must pass before exploring, since what they teach costs no exploration
@@ -47,27 +48,11 @@ ENOUGH_ENDED = 0.9
 GUARD_STEPS = 150_000
 SPOT_CHECK_STEPS = 200_000
 STATES_BETWEEN_LOOKS = 64
-
-
-@dataclass(frozen=True)
-class Found:
-    """State 0 is the start. The states `beyond` were not explored, for this `reason`, and seem to stay put."""
-
-    moves: Sequence[Moves]
-    results: Mapping[int, Template]  # by ending
-    labels: Sequence[str]
-    is_symbolic: bool
-    beyond: frozenset[int] = frozenset()
-    reason: str = ""
-
-    def cut(self, count: int) -> "Found":
-        """With only so many states explored. They are numbered as they were met, so all that is left can be reached."""
-        moves = list(self.moves[:count])
-        later = range(len(moves), 1 + max(max(each.row.targets, default=0) for each in moves))
-        moves += [Moves(NO_MOVES, ()) if i in self.results else Moves(stuck(i), [()]) for i in later]
-        results = {end: result for end, result in self.results.items() if end < len(moves)}
-        beyond = frozenset([*(i for i in self.beyond if i < count), *(i for i in later if i not in results)])
-        return replace(self, moves=moves, results=results, labels=self.labels[: len(moves)], beyond=beyond)
+STATES_BEFORE_COMPOSING = 1000
+STATES_BEFORE_ARRAYS = 4000
+WIDE_LEVEL = 20  # states for each shape in it, from which arrays are quicker
+MUCH_REUSE = 3  # states for each command, likewise
+MOST_IN_PART = 100_000  # states of a game that is explored only in part
 
 
 def _way_past(signal: Abandon, most_replays: int) -> str:
@@ -78,14 +63,11 @@ def _way_past(signal: Abandon, most_replays: int) -> str:
     return f" {how_to_raise('replays')}" if is_in_reach else ""
 
 
-class Node(NamedTuple):
-    """The command of a state, and the state that each of its moves leads to. An ending has neither."""
-
-    command: Command | None
-    targets: Sequence[int]
-
-
 _ENDED = Node(None, ())
+
+
+class _Large(Widened):
+    """The game has turned out to be so large that it is worth exploring again in another way."""
 
 
 class Search:
@@ -106,6 +88,9 @@ class Search:
         self._sampler = Sampler()
         self._watch = UnseenChance(program.reach)
         self._longest = 0  # of the random games, in choices
+        self._composes = False
+        self._is_wide: bool | None = None  # whether to explore a level at a time, once that is decided
+        self._in_part: tuple[int, str] | None = None  # how many states to explore, if not all, and why
 
     def found(self) -> Found:
         """Return the chain. Whatever is learnt on the way, only the work that it spoils is done again."""
@@ -115,12 +100,15 @@ class Search:
             try:
                 if spoilt is Learnt:
                     self._play_pilots()
-                if spoilt is Widened:
+                if issubclass(spoilt, Widened):
                     self._teacher.refresh()
                 else:
                     self._teacher = Teacher(runner, self._error)
+                if self._composes:
+                    self._teacher.compose()
                 return self._attempt()
             except Learnt as learnt:
+                self._in_part = self._in_part if type(learnt) is _Large else None
                 spoilt = Learnt if runner.slots.is_watching else type(learnt)
             except ExactGamesError:
                 raise
@@ -136,89 +124,132 @@ class Search:
             if sighting.result:
                 runner.check_ending()
 
-        runner.slots.is_watching = True
+        runner.slots.is_watching, last_step = True, runner.steps + PILOT_STEPS
         for _ in range(min(PILOTS, self._guarded_games)):
             way = wander(runner, self._sampler, PILOT_STEPS, see)
             self._longest = max(self._longest, way.depth if way else 0)
+            if runner.steps > last_step:
+                break
         runner.slots.is_watching = False
 
     def _attempt(self) -> Found:
         runner, teacher, first_step = self.runner, self._teacher, self.runner.steps
-        start = (teacher.shapes.start.number,)
-        self._explorer = explorer = Explorer(start, self, Reach([]), None, sys.maxsize, self._watch)
-        states, nodes = cast("list[Vector]", explorer.states), explorer.nodes
-        self._endings: dict[Hashable, Vector] = {}
-        self._level = self._level_ends = self._look_at = self._steps_at_look = 0
-        self._growth = GrowthWatch(teacher, states, self._sampler, self._longest, lambda: self._mostly_end(nodes))
-        reason = ""
-        try:
-            explorer.advance()
-        except Learnt:
-            explorer.check_generators()
-            raise
-        except (Overgrown, TooEntangled) as refusal:
-            if not self._mostly_end(nodes):
-                raise
-            reason = str(refusal)
-        commands = dict.fromkeys(node.command for node in nodes if node.command)
-        totals = Totals(runner.slots, commands, are_allowed=not self._is_turn)
-        moves = [self._moves(node, state, totals) for node, state in zip(nodes, states)]
-        shapes = [teacher.shapes[state[-1]] for state in states]
-        results = {i: shape.result.partly_filled(states[i][:-1]) for i, shape in enumerate(shapes) if shape.result}
-        labels = [shape.label(state) for shape, state in zip(shapes, states)]
-        found = Found(moves, results, labels, teacher.is_symbolic, reason=reason)
-        found = found.cut(len(moves)) if reason else found
+        found, states, totals = self._by_levels() if self._is_wide else self._one_by_one()
         if teacher.is_symbolic:
-            require_one_sign("The chances", (divide(w, row.divisor) for row, _, _ in moves for w in row.weights))
+            require_one_sign("The chances", (divide(w, row.divisor) for row in found.rows for w in row.weights))
         if runner.key:
-            self._spot_check(states[: len(nodes)], max(SPOT_CHECK_STEPS, (runner.steps - first_step) // 4))
+            explored = states[: len(self._explorer.nodes)]
+            self._spot_check(explored, max(SPOT_CHECK_STEPS, (runner.steps - first_step) // 4))
         if any(result.holes for result in found.results.values()):
             try:
                 Transfers(found.moves).payments({end: own_holes(len(x.holes)) for end, x in found.results.items()})
             except Ambiguous as ambiguity:
-                shape = shapes[ambiguity.args[0]]
+                shape = teacher.shapes[states[ambiguity.args[0]][-1]]
                 totals.need(shape, [totals.wanted[shape][ambiguity.args[1][0]]])
         CrossCheck(self.program, teacher.shapes, self._sampler).check(self._guarded_games, GUARD_STEPS)
-        if not any(each.reads for each in found.moves):
+        if not (teacher.has_reads and any(each.reads for each in found.moves)):
             return found
         moves, merged = with_ties(found.moves, teacher.is_symbolic)
         return replace(
             found,
             moves=moves,
-            results={i: results[place] for i, place in enumerate(merged) if place in results},
-            labels=[labels[place] for place in merged],
+            results={i: found.results[place] for i, place in enumerate(merged) if place in found.results},
+            labels=self._labels([states[place] for place in merged]),
             beyond=frozenset(i for i, place in enumerate(merged) if place in found.beyond),
         )
 
-    def _moves(self, node: Node, state: Vector, totals: Totals) -> Moves:
-        command, targets = node
-        if command is None:
-            return Moves(NO_MOVES, ())
-        transfers = totals.transfers(command, state) if totals.are_any else [()] * len(targets)
-        reads = [update.note for update in command.updates] if self._teacher.has_reads else ()
-        row = command.row.leading_to(targets)
-        if len(set(targets)) < len(targets):
-            weights = sums_by_key(zip(zip(targets, transfers, reads or [NO_READS] * len(targets)), row.weights))
-            targets, transfers, reads = zip(*weights)  # type: ignore[assignment]
-            row = Row(targets, tuple(weights.values()), row.divisor)
-        return Moves(row, transfers, () if {*reads} <= {NO_READS} else reads)  # type: ignore[arg-type]
+    def _labels(self, states: Sequence[Vector]) -> Labels:
+        return Labels([shape.label_parts for shape in self._teacher.shapes], states)
 
-    def _mostly_end(self, nodes: Sequence[Node]) -> bool:
+    def _results(self, states: Iterable[tuple[int, Vector]]) -> dict[int, Template]:
+        shapes = self._teacher.shapes
+        return {i: result.partly_filled(state[:-1]) for i, state in states if (result := shapes[state[-1]].result)}
+
+    def _one_by_one(self) -> tuple[Found, Sequence[Vector], Totals]:
+        teacher, start = self._teacher, (self._teacher.shapes.start.number,)
+        self._explorer = explorer = Explorer(start, self, Reach([]), None, sys.maxsize, self._watch)
+        states, nodes = cast("list[Vector]", explorer.states), explorer.nodes
+        self._endings: dict[Hashable, Vector] = {}
+        self._level = self._level_ends = self._look_at = self._steps_at_look = 0
+
+        def mostly_end() -> bool:
+            return self._mostly_end(lambda state: explorer.numbering.get(state, len(nodes)) < len(nodes))
+
+        self._growth = GrowthWatch(teacher, states, self._sampler, self._longest, mostly_end)
+        count, reason = self._in_part or (None, "")
+        try:
+            explorer.advance(count)
+        except Learnt:
+            explorer.check_generators()
+            raise
+        except (Overgrown, TooEntangled) as refusal:
+            if not mostly_end():
+                raise
+            reason = str(refusal)
+        totals = Totals(self.runner.slots, {node.command: 0 for node in nodes if node.command}, not self._is_turn)
+        moves = [moves_of(node, state, totals, teacher.has_reads) for node, state in zip(nodes, states)]
+        found = Found(moves, self._results(enumerate(states)), self._labels(states), teacher.is_symbolic, reason=reason)
+        return found.cut(len(moves)) if len(moves) < len(states) else found, states, totals
+
+    def _by_levels(self) -> tuple[Found, Sequence[Vector], Totals]:
+        from exactgames.explore.programs.move_arrays import MoveArrays
+        from exactgames.explore.tracing.levels import Levels
+
+        teacher = self._teacher
+        levels = Levels((teacher.shapes.start.number,), teacher)
+        states = levels.states
+
+        def mostly_end() -> bool:
+            return self._mostly_end(lambda state: (i := states.number_of(state)) is not None and i < levels.explored)
+
+        def look(state: Vector) -> None:
+            if teacher.has_reads or teacher.is_symbolic or self._watch.used():
+                raise Unsuited  # one by one, the explorer finds out what has used a generator
+            growth.look(state, levels.explored, levels.level)
+            report(levels.explored)
+
+        growth = GrowthWatch(teacher, states, self._sampler, self._longest, mostly_end)
+        try:
+            with rarely_collected(), progress("exploring", "states") as report, self._watch.hooked():
+                levels.explore(look)
+                look(states[0])
+        except Learnt:
+            if not self._watch.used():
+                raise
+        except (Overgrown, TooEntangled) as refusal:
+            if not mostly_end():
+                raise
+            self._in_part = min(levels.explored, MOST_IN_PART), str(refusal)
+        except Unsuited:
+            pass
+        else:
+            totals = Totals(self.runner.slots, levels.used, not self._is_turn)
+            moves = MoveArrays(levels, totals)
+            results = self._results((i, states.item(i)) for i in (moves.rows.kinds == 0).nonzero()[0].tolist())
+            states.finish()
+            return Found(moves, results, self._labels(states), False), states, totals
+        self._is_wide, self._composes = False, True
+        raise Reshaped if self._in_part is None else _Large
+
+    def _mostly_end(self, is_explored: Callable[[Vector], bool]) -> bool:
         """Whether so many random games end within the explored states that bounds from those would say something."""
-        shapes, states = self._teacher.shapes, cast("list[Vector]", self._explorer.states)
-        if self._is_turn or self._teacher.is_symbolic:
+        teacher, shapes = self._teacher, self._teacher.shapes
+        if self._is_turn or teacher.is_symbolic:
             return False
-        ended = 0
+        ends: Counter[bool] = Counter()  # by whether they are stuck
         for _ in range(TRIAL_GAMES):
-            place = 0
+            state: Vector = (shapes.start.number,)
             for _ in range(PILOT_STEPS):
-                if place >= len(nodes) or (command := nodes[place].command) is None:
+                if (shape := shapes[state[-1]]).is_ending or shape is shapes.stuck:
+                    ends[shape is shapes.stuck] += 1
                     break
-                if {*(targets := nodes[place].targets)} == {place}:
+                if not is_explored(state):
                     break
-                place = targets[self._sampler.index(len(targets), command.row.weights)]
-            ended += (shape := shapes[states[place][-1]]).is_ending or shape is shapes.stuck
-        return bool(self._endings) and ended >= ENOUGH_ENDED * TRIAL_GAMES
+                targets = (command := teacher.move_at(state)).targets(state)
+                if {*targets} == {state}:
+                    break
+                state = targets[self._sampler.index(len(targets), command.row.weights)]
+        return any(shape.is_ending for shape in shapes) and ends.total() >= ENOUGH_ENDED * TRIAL_GAMES
 
     def node(self, state: State, numbering: Numbering) -> Node:
         vector, teacher, explorer = cast(Vector, state), self._teacher, self._explorer
@@ -228,14 +259,28 @@ class Search:
             return Node(teacher.taught(vector) if vector[-1] != teacher.shapes.stuck.number else None, ())
         if (place := len(explorer.nodes)) >= self._level_ends:
             self._level, self._level_ends, self._look_at = self._level + 1, len(explorer.states), place
+            self._change_method_if_large(place)
         if place >= self._look_at or self.runner.steps != self._steps_at_look:
             self._look_at, self._steps_at_look = place + STATES_BETWEEN_LOOKS, self.runner.steps
-            self._growth.look(place, self._level - 1)
-        command = teacher.command_at(vector)
+            self._growth.look(vector, place, self._level - 1)
+        command = teacher.move_at(vector)
         targets = command.targets(vector)
         if command.has_endings:
             targets = list(map(self._standing_for, targets))
         return Node(command, tuple(map(numbering.__getitem__, targets)))
+
+    def _change_method_if_large(self, explored: int) -> None:
+        states, teacher = cast("list[Vector]", self._explorer.states), self._teacher
+        if len(states) < STATES_BEFORE_COMPOSING or not self.runner.slots.kept or teacher.has_reads:
+            return
+        if not self._composes:
+            self._composes = True
+            raise _Large
+        if self._is_wide is None and len(states) > STATES_BEFORE_ARRAYS and not teacher.is_symbolic:
+            level = [state[-1] for state in states[explored:]]
+            if len(level) >= WIDE_LEVEL * len(set(level)) and explored > MUCH_REUSE * len(teacher.commands):
+                self._is_wide = True
+                raise _Large
 
     def _standing_for(self, state: Vector) -> Vector:
         """Return the first ending with the same result, in whichever of its numbers that had tracers."""

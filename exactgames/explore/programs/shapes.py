@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from exactgames.errors import brief
 from exactgames.explore.programs.freezing import spelt
@@ -15,6 +15,8 @@ from exactgames.explore.tracing.commands import Shape, Vector
 from exactgames.explore.tracing.guards import Tree
 from exactgames.explore.tracing.terms import Values
 from exactgames.explore.tracing.tracers import specimen
+
+LabelPart: TypeAlias = str | tuple[str, int]  # a text, or the name of a variable with its slot
 
 MANY_SHAPES = 16  # with one skeleton, for their numbers to be compared
 
@@ -30,19 +32,23 @@ def shown(value: object) -> str | None:
     return brief(value, 60) if is_plain else None
 
 
-def _label_parts(stack: Sequence[StackLevel], reading: Reading) -> list[str | tuple[str, int]]:
+def _label_parts(stack: Sequence[StackLevel], reading: Reading) -> list[LabelPart]:
     """Return the texts that make up the label of a state, with a name and a slot for each variable that is one."""
     slots = {
         (site.parent.place, site.parent.root[site.place - Variables.FIRST]): slot  # type: ignore[index]
         for slot, (_, site, _) in enumerate(reading.holes)
         if site.parent and site.parent.kind is Variables
     }
-    parts: list[str | tuple[str, int]] = [f"line {stack[0].frame.f_lineno}"]
+    parts: list[LabelPart] = [f"line {stack[0].frame.f_lineno}"]
     for place, level in reversed([*enumerate(stack, 1)]):
         for name in level.standing.live:
             if OURS not in name and type(value := specimen(level.variables.get(name, stack))) in _SHOWN:
                 parts.append((name, slots[place, name]) if (place, name) in slots else f"{name}={brief(value, 30)}")
     return parts
+
+
+def label_of(parts: Sequence[LabelPart], state: Vector) -> str:
+    return ", ".join(part if isinstance(part, str) else f"{part[0]}={brief(state[part[1]], 30)}" for part in parts)
 
 
 class ProgramShape(Shape):
@@ -60,7 +66,11 @@ class ProgramShape(Shape):
         reals = frozenset(k for k, hole in enumerate(self.holes) if type(specimen(numbers[hole.place])) is not int)
         super().__init__(number, len(self.holes), reals, is_ending=self.result is not None)
         self.visit, self.is_within_a_pass = sighting.visit(), sighting.is_within_a_pass
-        self._label = _label_parts(sighting.stack, sighting.reading) if sighting.stack else [self.frame if isinstance(self.frame, str) else "end"]
+        self._label = (
+            _label_parts(sighting.stack, sighting.reading)
+            if sighting.stack
+            else [self.frame if isinstance(self.frame, str) else "end"]
+        )
         marks = (hole.marks for hole in self.holes)
         self.floors = {k: mark.above + 1 for k, mark in enumerate(marks) if mark.above is not None and k not in reals}
         slots = {id(numbers[hole.place]): k for k, hole in enumerate(self.holes)} if self.is_ending else {}
@@ -78,9 +88,12 @@ class ProgramShape(Shape):
             numbers[place] = values[slot]
         return numbers
 
+    @property
+    def label_parts(self) -> list[LabelPart]:
+        return [part for part in self._label if isinstance(part, str) or part[1] in self.kept]
+
     def label(self, state: Vector) -> str:
-        parts = (part for part in self._label if isinstance(part, str) or part[1] in self.kept)
-        return ", ".join(part if isinstance(part, str) else f"{part[0]}={brief(state[part[1]], 30)}" for part in parts)
+        return label_of(self.label_parts, state)
 
 
 class Shapes(list[ProgramShape]):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from exactgames.explore.programs.freezing import FLAT, Freezer, Frozen, native_base
 from exactgames.explore.programs.keys import HIDDEN
-from exactgames.explore.programs.rewriting.syntax import COUNT, OURS
+from exactgames.explore.programs.rewriting.syntax import OURS
 from exactgames.explore.programs.roots import Changes, Variables, set_variable
 from exactgames.explore.programs.snapshot import slot_names
 from exactgames.explore.programs.stand_ins.decks import Deck
@@ -23,6 +23,7 @@ from exactgames.explore.tracing.tracers import specimen
 Put: TypeAlias = Callable[[Any, list[Any], int, object], object]
 
 FEW_ITEMS = 8  # of a sequence, for each to be learnt about on its own
+COUNT = f"{OURS}count"  # begins the name of a length or a sum that a stand-in keeps
 
 _LIST_ITERATOR = type(iter([]))
 _COPIED = (list, tuple, dict)  # the types in which a library's object may show copies of its contents
@@ -129,9 +130,9 @@ def _accesses(container: Any, parts: Sequence[object], freezer: Freezer) -> list
     if kind is Changes:
         return [_FIXED, _FIXED, *_of_changes(container)]
     if kind is History:
-        return [_COPY, Access(COUNT), _FIXED, *[_COPY] * (count - 3)]
+        return [_COPY, Access(f"{COUNT}{id(parts[0])}"), _FIXED, *[_COPY] * (count - 3)]
     if kind is Transcript:
-        return [_COPY, Access(COUNT, _attribute("_length")), *[_COPY] * (count - 2)]
+        return [_COPY, Access(f"{COUNT}{id(parts[0])}", _attribute("_length")), *[_COPY] * (count - 2)]
     if kind is CellType:
         return [Access(None, _attribute("cell_contents"))] * count
     if kind is FunctionType:
@@ -152,13 +153,15 @@ class Site:
     """A place in a state. What is learnt of it is filed under its `name`, or more narrowly under its `key`.
 
     The name is that of a variable or an attribute, and items have that of their list. The key is a number that stands
-    for the whole way there, from where some frame is stopped.
+    for the whole way there, from where some frame is stopped. Between the two is the `family`, which is the same at all
+    the stops of one function.
     """
 
-    __slots__ = ("is_item", "is_own", "is_sealed", "key", "kind", "name", "parent", "place", "put", "root")
+    __slots__ = ("family", "is_item", "is_own", "is_sealed", "key", "kind", "name", "parent", "place", "put", "root")
 
     def __init__(self, parent: "Site | None", place: int, kind: type, name: str, key: int) -> None:
         self.parent, self.place, self.kind, self.name, self.key = parent, place, kind, name, key
+        self.family: tuple[Hashable, ...] = (None,)
         self.put: Put | None = None
         self.is_item = self.is_sealed = False
         self.is_own = kind is not tuple
@@ -229,16 +232,7 @@ class Layout:
         value = frozen.parts[index]
         kind = type(specimen(value))
         if owner < 0:
-            anchor = self._anchors[index] if index < len(self._anchors) else None
-            site = Site(None, index, kind, f"{OURS}{id(anchor)}", self._key(anchor, kind is Changes and value.holder))  # type: ignore[attr-defined]
-            site.name = (
-                str(anchor)
-                if isinstance(anchor, str)
-                else f"{OURS}{id(value.holder)}"
-                if kind is Changes
-                else site.name
-            )  # type: ignore[attr-defined]
-            site.root = value.names if kind is Variables else value if kind is Changes else frozen.parts[0] is HIDDEN  # type: ignore[attr-defined]
+            site = self._root(index, value)
         else:
             first, count = frozen.spans[owner]
             if owner not in self._accesses:
@@ -249,6 +243,15 @@ class Layout:
             site.is_sealed |= issubclass(kind, tuple | frozenset) or self._holds_hashed_objects()
         site.is_sealed |= issubclass(kind, set) or (kind is Changes and isinstance(value.holder.subject, set))  # type: ignore[attr-defined]
         self._met[index] = site
+        return site
+
+    def _root(self, index: int, value: Any) -> Site:
+        anchor, kind = self._anchors[index], type(specimen(value))
+        name = anchor if isinstance(anchor, str) else f"{OURS}{id(value.holder if kind is Changes else anchor)}"
+        site = Site(None, index, kind, name, self._key(anchor, name))
+        site.root = value.names if kind is Variables else value if kind is Changes else self._frozen.parts[0] is HIDDEN
+        if kind is Variables:
+            site.family = (value.level.frame.f_code.co_qualname,)
         return site
 
     def _holds_hashed_objects(self) -> bool:
@@ -265,11 +268,12 @@ class Layout:
         is_item = name is None and parent.kind is not CellType
         if name is not None:
             name = self._aliases.get(name) or name
-        elif parent.kind is CellType or parent.name == COUNT:
-            name, is_item = parent.name, False
+        elif parent.kind is CellType:
+            name = parent.name
         else:
-            name = f"{parent.name}[{step if parent.kind is tuple else ''}]"
+            name = f"{parent.name}[{step if parent.kind is tuple or parent.name.startswith(COUNT) else ''}]"
         site = Site(parent, place, kind, name, self._key(parent.key, step))
+        site.family = parent.family[0], name, step
         is_real = parent.is_own or parent.kind not in _COPIED
         site.is_item, site.is_own, site.is_sealed = is_item, is_real and is_own, parent.is_sealed
         if is_real and not parent.is_sealed and (parent.put or not issubclass(parent.kind, tuple)):

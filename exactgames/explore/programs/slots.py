@@ -14,8 +14,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from exactgames.explore.programs.freezing import Frozen, spelt
-from exactgames.explore.programs.rewriting.syntax import COUNT
-from exactgames.explore.programs.sites import Layout, Site, holder_parts
+from exactgames.explore.programs.sites import COUNT, Layout, Site, holder_parts
 from exactgames.explore.tracing.opaque import Learnt
 from exactgames.explore.tracing.reals import LARGEST_FLOAT, Marks, Real, Total
 from exactgames.explore.tracing.trace import Thresholds
@@ -103,13 +102,13 @@ class Slots:
         self._keys: dict[Hashable, int] = {}
         self._version = 0
         self.is_watching = True  # for what varies, in games whose states are not kept
-        self._counted = {COUNT, "latest", "passes"}  # the last two are those of `iterators`
+        self._counted = {"latest", "passes"}  # which are those of `iterators`
         self._varying: set[str] = set()
-        self._fixed: set[int] = set()
+        self._fixed: set[Hashable] = set()
         self.kept: set[int] = set()
         self.plain: set[int] = set()  # kept, and never traced
         self.traces_kept = True
-        self._feeders: defaultdict[int, set[int]] = defaultdict(set)
+        self._feeders: defaultdict[int, dict[int, Site]] = defaultdict(dict)
         self.caps: dict[str, Real] = {}
         self._caps_tried: Counter[str] = Counter()
         self.thresholds: dict[str, Real] = {}
@@ -118,16 +117,16 @@ class Slots:
         self._counted.update(counted)
 
     def is_counted(self, site: Site) -> bool:
-        return site.name in self._counted
+        return site.name in self._counted or site.name.startswith(COUNT)
 
     def can_keep(self, site: Site) -> bool:
         return site.kind is int and self._runner.key is None
 
     def _is_slot(self, site: Site) -> bool:
-        if site.key in self._fixed or not self._runner.has_stand_ins:
+        if site.family in self._fixed or not self._runner.has_stand_ins:
             return False
         may_count = site.is_item and self._runner.plan.counts_items
-        return site.name in self._counted or (site.name in self._varying and (self.can_keep(site) or may_count))
+        return self.is_counted(site) or (site.name in self._varying and (self.can_keep(site) or may_count))
 
     def begin_again(self, signal: type[Learnt]) -> NoReturn:
         self._version += 1
@@ -182,7 +181,7 @@ class Slots:
 
     def _outside_a_slot(self, number: Tracer | Total, site: Site | None) -> object:
         is_kept = type(number) is Tracer and number.is_kept()
-        if site and not is_kept and site.key not in self._fixed and site.name not in self._counted:
+        if site and not is_kept and site.family not in self._fixed and not self.is_counted(site):
             self._counted.add(site.name)
             self.begin_again(Reshaped)
         return plain(number)
@@ -203,7 +202,7 @@ class Slots:
     def feeds(self, source: Site, target: Site) -> None:
         """Note that some move works a slot out from another, so that keeping the one means keeping the other."""
         if self.can_keep(source):
-            self._feeders[target.key].add(source.key)
+            self._feeders[target.key][source.key] = source
 
     def note_thresholds(self, holes: Sequence[Hole], thresholds: Thresholds) -> None:
         for slot, threshold in thresholds.items():
@@ -212,25 +211,32 @@ class Slots:
 
     def need(self, holes: Sequence[Hole], thresholds: Thresholds, plainly: bool = False) -> NoReturn:
         """See to it that these slots can be read, with plain numbers in them if need be, and begin again."""
-        self.note_thresholds(holes, thresholds)
-        before, raised = (len(self.kept), len(self.plain), len(self._fixed)), set[str]()
-        for slot, threshold in thresholds.items():
-            _, site, marks = holes[slot]
-            if marks.above is None and self.can_keep(site):
-                self._keep(site.key)
-                self.plain.update([site.key] * plainly)
-            elif site.name not in raised:
-                raised.update([site.name] * self._raise_cap(site, threshold))
-        if not raised and before == (len(self.kept), len(self.plain), len(self._fixed)):
-            self._runner.give_up_stand_ins()  # it is a tracer of an earlier run, which was kept out of sight
-        self.begin_again(Reshaped if raised or self.caps or len(self._fixed) > before[2] else Widened)
+        self.need_all([(holes, thresholds)], plainly)
 
-    def _keep(self, key: int) -> None:
-        waiting = [key]
-        for key in waiting:
-            if key not in self.kept:
-                self.kept.add(key)
-                waiting += self._feeders[key]
+    def need_all(self, needs: Iterable[tuple[Sequence[Hole], Thresholds]], plainly: bool = False) -> NoReturn:
+        before, reshaped = (len(self.kept), len(self.plain), len(self._fixed)), set[str]()
+        for holes, thresholds in needs:
+            self.note_thresholds(holes, thresholds)
+            for slot, threshold in thresholds.items():
+                _, site, marks = holes[slot]
+                if marks.above is None and self.can_keep(site):
+                    reshaped |= self._keep(site) & self.caps.keys()  # since a cap applies only to what is kept
+                    self.plain.update([site.key] * plainly)
+                elif site.name not in reshaped and self._raise_cap(site, threshold):
+                    reshaped.add(site.name)
+        if not reshaped and before == (len(self.kept), len(self.plain), len(self._fixed)):
+            self._runner.give_up_stand_ins()  # it is a tracer of an earlier run, which was kept out of sight
+        self.begin_again(Reshaped if reshaped or len(self._fixed) > before[2] else Widened)
+
+    def _keep(self, first: Site) -> set[str]:
+        """Keep this site and all that feed it, and return the names of those that are new."""
+        waiting, names = [first], set[str]()
+        for site in waiting:
+            if site.key not in self.kept:
+                self.kept.add(site.key)
+                names.add(site.name)
+                waiting += self._feeders[site.key].values()
+        return names
 
     def _raise_cap(self, site: Site, threshold: Real) -> bool:
         """Give the site this cap or, if that cannot help, none. Return whether the caps have changed."""
@@ -241,7 +247,7 @@ class Slots:
             return True
         self._caps_tried[name] = MOST_CAPS
         if not self.can_keep(site):
-            self._fixed.add(site.key)
+            self._fixed.add(site.family)
         return self.caps.pop(name, None) is not None
 
     def need_for(self, holes: Sequence[Hole], slots: Collection[int], target: Site) -> NoReturn:
@@ -253,7 +259,7 @@ class Slots:
         self.need(holes, dict.fromkeys(slots, math.inf))
 
     def fix(self, site: Site) -> NoReturn:
-        self._fixed.add(site.key)
+        self._fixed.add(site.family)
         self.begin_again(Reshaped)
 
     def cap_if_past(self, site: Site, value: int) -> None:

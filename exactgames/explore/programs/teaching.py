@@ -15,7 +15,7 @@ from exactgames.explore.programs.slots import NO_MARKS, Hole
 from exactgames.explore.programs.stand_ins.hands import NO_READS
 from exactgames.explore.replay.trail import Abandon, Crowded, Refused, TooMany
 from exactgames.explore.tracing.commands import Command, Update, Vector
-from exactgames.explore.tracing.composition import Stretch
+from exactgames.explore.tracing.composition import Composer, Stretch
 from exactgames.explore.tracing.guards import Guard, Tree
 from exactgames.explore.tracing.opaque import Learnt
 from exactgames.explore.tracing.terms import Affine, Term, bare_slot, slot_terms, slots_in, value_of
@@ -57,7 +57,9 @@ class Teacher:
         self.shapes = Shapes(self.slots)
         self.commands: list[Command] = []
         self.is_symbolic = False
-        self.has_reads = self.is_composing = False
+        self.has_reads = False
+        self.move_at: Callable[[Vector], Command] = self.command_at  # which may go on for several moves
+        self.composer: Composer | None = None
         self.falling: set[str] = set()  # the names of the slots that some move takes something from
         self._most_steps = limit("steps") // 4
         stays = self.shapes.stuck
@@ -70,6 +72,14 @@ class Teacher:
             command.forget_vectors()
             if command.shape.number in changed and _has_real_terms(command):  # floats are made from kept slots by value
                 command.shape.tree = Tree(command.shape.tree.by_value)
+
+    def compose(self) -> None:
+        """From now on, let a move go on until it changes a slot."""
+        self.composer = Composer(self.command_at, self.shapes)
+        self.move_at = self.composer.command_at
+
+    def tree_of(self, shape: ProgramShape) -> Tree[Command]:
+        return self.composer.tree_of(shape) if self.composer else shape.tree
 
     def command_at(self, state: Vector) -> Command:
         """Return the command for a state that is no ending."""
@@ -119,7 +129,7 @@ class Teacher:
         met: list[ProgramShape] = []
         shapes: set[ProgramShape] = set()
 
-        def goes_on(update: Update) -> bool:
+        def goes_on(update: Update, _: int) -> bool:
             met.append(update.shape)
             shapes.add(update.shape)
             if len(met) > MOST_WITHIN_A_PASS * len(shapes):

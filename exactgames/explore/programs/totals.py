@@ -36,21 +36,21 @@ class Totals:
     def __init__(self, slots: Slots, commands: Collection[Command], are_allowed: bool) -> None:
         self._slots = slots
         self._arrivals: defaultdict[ProgramShape, list[tuple[Any, Sequence[Term]]]] = defaultdict(list)
-        results: list[tuple[ProgramShape, Term]] = []
+        results: set[tuple[ProgramShape, Term]] = set()
         for command in commands:
             for place, (target, terms, _) in enumerate(command.updates):
                 if target.is_ending:
-                    results += [(command.shape, term) for term in _wanted_terms(command, place, ())]  # type: ignore[misc]
+                    results.update((command.shape, term) for term in _wanted_terms(command, place, ()))  # type: ignore[misc]
                 elif terms:
                     self._arrivals[target].append((command.shape, terms))
         updates = list(self._leading_to(results))
         self._summed = self._sums(updates)
-        for source, term in results:
-            unknown = slots_in(term) - source.kept
-            if unknown and not (are_allowed and self._is_summed(source, unknown)):
-                self.need(source, unknown)
+        needs = [(source, slots_in(term) - source.kept) for source, term in results]
+        needs = [need for need in needs if need[1] and not (are_allowed and self._is_summed(*need))]
         for source, term in [*results, *((source, term) for source, term, _ in updates)]:
-            self._require_linear(source, term)
+            needs += [(source, factor) for factor in self._not_linear(source, term)]
+        if needs:
+            slots.need_all((source.holes, dict.fromkeys(unknown, math.inf)) for source, unknown in needs)
         found: defaultdict[ProgramShape, set[int]] = defaultdict(set)
         for _, _, (shape, slot) in updates:
             found[shape].add(slot)
@@ -63,7 +63,7 @@ class Totals:
         self._slots.need(shape.holes, dict.fromkeys(slots, math.inf))
 
     def _leading_to(
-        self, results: Sequence[tuple[ProgramShape, Term]]
+        self, results: Collection[tuple[ProgramShape, Term]]
     ) -> Iterator[tuple[ProgramShape, Term, tuple[ProgramShape, int]]]:
         """Yield each term that goes into a slot which reaches a result, with the shape that it is of, and that slot."""
         waiting = [(source, slot) for source, term in results for slot in slots_in(term) - source.kept]
@@ -125,15 +125,15 @@ class Totals:
         holes = [shape.holes[slot] for slot in slots]
         return any(site.key in self._summed or marks.doubts for _, site, marks in holes)
 
-    def _require_linear(self, source: ProgramShape, term: Term) -> None:
-        """Once the kept slots are put in. Of two factors, keep the one that is less like a count."""
+    def _not_linear(self, source: ProgramShape, term: Term) -> Iterator[set[int]]:
+        """Yield the slots to keep for the term to be linear in the rest. Of two factors, that is the one less like a count."""
         for atom, _ in term.terms if type(term) is Affine else ():
             if type(atom) is not int:
                 left, right = (slots_in(side) - source.kept for side in (atom.left, atom.right))
                 if left and (right or atom.sign != "*"):
-                    self.need(source, min(filter(None, [left, right]), key=lambda side: self._rank(source, side)))
-                self._require_linear(source, atom.left)
-                self._require_linear(source, atom.right)
+                    yield min(filter(None, [left, right]), key=lambda side: self._rank(source, side))
+                yield from self._not_linear(source, atom.left)
+                yield from self._not_linear(source, atom.right)
 
     def _rank(self, shape: ProgramShape, slots: Collection[int]) -> tuple[bool, bool]:
         return self._is_summed(shape, slots), any(self._slots.is_counted(shape.holes[slot].site) for slot in slots)
@@ -142,6 +142,8 @@ class Totals:
         """Return the transfer of each move from a state."""
         if (known := self._transfers.get(command)) is not None:
             return known
+        if not self.are_any:
+            return self._transfers.setdefault(command, [()] * len(command.updates))
         source: Any = command.shape
         values: list[Any] = list(state)
         for slot, term in zip(self.wanted[source], slot_terms(source.size)):

@@ -62,5 +62,5 @@ class MergedTurn:
         with program.installed():
             found = Search(program, Call(self._turn, (*given, runner.rng), {}), self._games, check_ending).found()
         self._games = LATER_GUARDED_GAMES
-        chances = exits([moves.row for moves in found.moves], found.is_symbolic, "The turn")
+        chances = exits(found.rows, found.is_symbolic, "The turn")
         return [(found.results[end].shape, chance) for end, chance in chances.items()], list(shuffled.values())

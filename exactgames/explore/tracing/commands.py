@@ -79,13 +79,19 @@ class Command:
         self._targets: Callable[[Values], Sequence[Vector]] | None = None
         self._uses = 0
 
+    def compiled(self) -> Callable[[Values], Sequence[Vector]]:
+        """Return a function that does as `targets` does. Given a column of values for each slot, it returns columns."""
+        assert self.vectors is not None
+        self._targets = self._targets or compiled(self.vectors)
+        return self._targets
+
     def targets(self, values: Values) -> Sequence[Vector]:
-        """Return the vector of each next state. Given a column of values for each slot, it returns columns."""
+        """Return the vector of each next state."""
         if self._targets:
             return self._targets(values)
         if self.vectors is None:
             self.vectors = [update.vector(self.shape) for update in self.updates]
         self._uses += 1
         if self._uses >= USES_BEFORE_COMPILING:
-            self._targets = compiled(self.vectors)
+            self.compiled()
         return [tuple([value_of(term, values) for term in vector]) for vector in self.vectors]  # type: ignore[arg-type]

@@ -1,18 +1,22 @@
 """Solving a stretch of play away, so that one command leads from before it to wherever it comes out."""
 
 from collections.abc import Callable, Sequence
+from itertools import count
 
 from exactgames.chain.data import NO_MOVES
 from exactgames.errors import RulesError
-from exactgames.explore.tracing.commands import Command, Update, Vector
-from exactgames.explore.tracing.guards import Guard
-from exactgames.explore.tracing.terms import value_of
+from exactgames.explore.tracing.commands import Command, Shape, Update, Vector
+from exactgames.explore.tracing.guards import Guard, Tree
+from exactgames.explore.tracing.terms import Affine, bare_slot, value_of
 from exactgames.linalg.components import components_from, members_of
 from exactgames.linalg.rows import Row, row_in_proportion
 from exactgames.linalg.rows import Vector as Column
 from exactgames.linalg.solver import Solver
 from exactgames.numbers.convert import divide, is_rational
 from exactgames.numbers.types import Scalar
+
+MOST_IN_A_STRETCH = 20_000  # ways
+STATES_FOR_A_MOVE = 3  # that a stretch must save for each move that it adds
 
 
 def exits(rows: Sequence[Row], is_symbolic: bool, what: str) -> dict[int, Scalar]:
@@ -32,18 +36,28 @@ def exits(rows: Sequence[Row], is_symbolic: bool, what: str) -> dict[int, Scalar
 
 
 class Stretch:
-    """The moves from one state, followed for as long as `goes_on` says. Each is an update of that first state's slots."""
+    """The moves from one state, followed for as long as `goes_on` says. Each is an update of that first state's slots.
+
+    `goes_on` gets an update, and the fewest moves that make it.
+    """
 
     def __init__(
-        self, first: Command, state: Vector, command_at: Callable[[Vector], Command], goes_on: Callable[[Update], bool]
+        self,
+        first: Command,
+        state: Vector,
+        command_at: Callable[[Vector], Command],
+        goes_on: Callable[[Update, int], bool],
     ) -> None:
         self._first, self._state, self._guard = first, state, Guard(first.guard)
         self.updates: list[Update] = []
         self.passed: list[Command] = []
         self._places: dict[Update, int] = {}
         self._rows = [self._row(first, first.updates)]
-        for update in self.updates:
-            if not goes_on(update):
+        depth = deeper_from = 0
+        for place, update in enumerate(self.updates):
+            if place >= deeper_from:
+                depth, deeper_from = depth + 1, len(self.updates)
+            if not goes_on(update, depth):
                 self._rows.append(NO_MOVES)
                 continue
             command = command_at(tuple([value_of(term, state) for term in update.vector(first.shape)]))  # type: ignore[arg-type]
@@ -69,3 +83,62 @@ class Stretch:
         chances = exits(self._rows, is_symbolic, "A pass")
         row = row_in_proportion(tuple(range(len(chances))), list(chances.values()), is_symbolic)
         return Command(self._first.shape, self._state, self._guard, row, [self.updates[end - 1] for end in chances])
+
+
+class _TooLong(Exception):
+    """A stretch has too many ways to be worth solving."""
+
+
+class Composer:
+    """Commands that go on until some slot changes. The draws of a pass are then merged once, and not in each state.
+
+    `command_at` gives the command for a single move.
+    """
+
+    def __init__(self, command_at: Callable[[Vector], Command], shapes: Sequence[Shape]) -> None:
+        self._command_at, self._shapes = command_at, shapes
+        self._trees: dict[Shape, Tree[Command] | None] = {}  # None where single moves are better
+
+    def tree_of(self, shape: Shape) -> Tree[Command]:
+        if shape not in self._trees:
+            self._trees[shape] = Tree() if shape.kept.difference(shape.tree.by_value) else None
+        return self._trees[shape] or shape.tree
+
+    def command_at(self, state: Vector) -> Command:
+        shape = self._shapes[state[-1]]
+        if (tree := self.tree_of(shape)) is shape.tree:
+            return self._command_at(state)
+        if (command := tree.find(state)) is None:
+            first = self._command_at(state)
+            if (command := self._composed(first, state)) is None:
+                self._trees[shape] = None
+                return first
+            tree.add(state, command.guard, command)
+        elif not command.is_checked and any(state[slot] != command.values[slot] for slot in shape.kept):
+            self._composed(self._command_at(state), state)  # for the checks that its single moves make
+            command.is_checked = True
+        return command
+
+    def _composed(self, first: Command, state: Vector) -> Command | None:
+        """Return None if that would give many moves for the states that it saves."""
+        kept, depths, met = first.shape.kept, {first.shape: 0}, count()
+
+        def goes_on(update: Update, depth: int) -> bool:
+            if next(met) > MOST_IN_A_STRETCH:
+                raise _TooLong
+            shape, terms, note = update
+            if shape.is_ending or (note and any(note)) or depths.setdefault(shape, depth) != depth:  # type: ignore[call-overload]
+                return False
+            return {bare_slot(term) for slot in shape.kept if type(term := terms[slot]) is Affine} == kept
+
+        try:
+            stretch = Stretch(first, state, self._command_at, goes_on)
+            if not stretch.passed:
+                return first
+            if stretch.ways_out <= max(2 * len(first.updates), len(stretch.passed) // STATES_FOR_A_MOVE):
+                command = stretch.command()
+                command.vectors = [update.vector(first.shape) for update in command.updates]
+                return command
+        except _TooLong:
+            self._trees.update(dict.fromkeys(depths))
+        return None

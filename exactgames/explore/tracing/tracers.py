@@ -142,7 +142,7 @@ class Tracer(StandIn):
             return int
         if asker.f_globals.get("__name__") == "fractions" and asker.f_code.co_name == "forward":
             return Tracer  # so that a fraction leaves its operator to this class
-        self.look()
+        return self.look()
 
     def __getattr__(self, name: str) -> object:
         if name.startswith("__array"):

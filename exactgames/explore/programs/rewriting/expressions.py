@@ -49,13 +49,12 @@ class Expressions:
         )  # the sums that may be counting something, and lists that may be keeping a record
         self._unordered: set[ast.AST] = set()  # the comprehensions whose order cannot matter
         self._were_generators: set[ast.AST] = set()  # the list comprehensions that stand for them
-        self._numbers = itertools.count()
 
     def function(self, node: ast.FunctionDef) -> ast.FunctionDef:
         raise NotImplementedError
 
     def fresh(self, stem: str = "") -> str:
-        return f"{stem}{OURS}{next(self._numbers)}"
+        return f"{stem}{OURS}{next(self.plan.variables)}"
 
     def add(self, node: ast.stmt) -> None:
         self.body.append(node if hasattr(node, "lineno") else placed(node, self.line))

@@ -1,7 +1,8 @@
 """The numbered places in rewritten code, which it passes to the hooks of a run."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from types import CodeType
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -47,6 +48,7 @@ class Plan:
     # The variables and attributes that such sums add to. Ours for a count's old value come with the name of the count.
     counted: dict[str, str] = field(default_factory=dict)
     counts_items: bool = False  # some sum adds to an item of a list or a dict
+    variables: Iterator[int] = field(default_factory=count)  # the numbers for the variables that we add
     texts: int = 0  # that may be left unspelt
     lists: int = 0  # that may be histories
     codes: dict[int, CodeType] = field(default_factory=dict)  # all the rewritten code, by id

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from exactgames.explore.programs.rewriting.expressions import Expressions, is_over_a_loop
 from exactgames.explore.programs.rewriting.recursion import Recursion, RecursiveCall
-from exactgames.explore.programs.rewriting.syntax import COUNT, expression, own_nodes
+from exactgames.explore.programs.rewriting.syntax import expression, own_nodes
 
 FIRST_ITEMS = 2
 
@@ -19,16 +19,14 @@ class Statements(Expressions):
     recursion: Recursion
 
     def function(self, node: ast.FunctionDef) -> ast.FunctionDef:
-        inner = Statements(self.scope, self.plan)
-        inner._numbers = self._numbers  # a name of ours must not be taken for that of an enclosing function
-        inner._rewrite(node)
+        Statements(self.scope, self.plan)._rewrite(node)
         return node
 
     def _rewrite(self, node: ast.FunctionDef) -> None:
         self.line, self.recursion = node.lineno, Recursion(node)
         if self.recursion.normalise():
             self.owed = self.named(expression("hooks.take_owed()"))
-            self.plan.counted[self.owed] = COUNT
+            self.plan.counted[self.owed] = self.owed
             node.body.append(ast.copy_location(ast.Return(), node.body[-1]))
         for call in filter(self.recursion.is_own, own_nodes(node)):  # as in play(square, turns + 1)
             assert isinstance(call, ast.Call)

@@ -14,7 +14,6 @@ N = TypeVar("N", bound=ast.AST)
 
 HOOKS = "\0the hooks of a run"  # a constant, for which the real object is put in once the code is compiled
 OURS = "·"  # in the name of each variable that we add
-COUNT = f"{OURS}count"  # the name of a count that we keep for the program
 UNKNOWN = object()
 
 SCOPES = ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef

@@ -1,0 +1,67 @@
+"""The strongly connected components of a large chain, found by scipy."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix, vstack
+from scipy.sparse.csgraph import breadth_first_order, connected_components
+
+from exactgames.linalg.arrays import Places, starts_of
+from exactgames.linalg.components import Component
+from exactgames.linalg.on_demand import OnDemand
+from exactgames.linalg.row_arrays import RowArrays
+
+
+def is_reached(graph: csr_matrix, is_root: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Return which vertices some path leads to from the roots."""
+    size, roots = len(is_root), np.flatnonzero(is_root)
+    if len(roots) != 1:  # one more vertex, which leads to them all
+        graph = vstack([graph, csr_matrix(is_root.astype(float))], format="csr")
+        graph.resize(size + 1, size + 1)
+    found = np.zeros(size + 1, bool)
+    found[breadth_first_order(graph, roots[0] if len(roots) == 1 else size, return_predecessors=False)] = True
+    return found[:size]
+
+
+class ComponentArrays(OnDemand[Component]):
+    """The components of the states that are `inside`. Their `labels` rise, so that each is after all that it leads to."""
+
+    def __init__(self, labels: Places, inside: NDArray[np.bool_]) -> None:
+        self.labels, self.members = labels, np.flatnonzero(inside)
+
+    def __len__(self) -> int:
+        return len(self.listed)
+
+    def items(self) -> list[Component]:
+        labels = self.labels[self.members]
+        members, sizes = self.members[np.argsort(labels, kind="stable")].tolist(), np.bincount(labels)
+        starts = starts_of(sizes[sizes > 0]).tolist()
+        return [members[first] if end == first + 1 else members[first:end] for first, end in pairwise(starts)]
+
+    def item(self, place: int) -> Component:
+        return self.listed[place]
+
+
+def classified(rows: RowArrays, roots: Iterable[int]) -> tuple[ComponentArrays, ...]:
+    """Return the components that the roots reach, those of them that are transient, the traps, and the endings."""
+    size, counts = len(rows), np.diff(rows.starts)
+    graph = csr_matrix((np.ones(len(rows.targets)), rows.targets, rows.starts), (size, size))
+    reached = np.zeros(size, bool)
+    reached[list(roots)] = True
+    reached = np.ones(size, bool) if rows.is_all_reached and reached[0] else is_reached(graph, reached)
+    count, labels = strong_components(graph)
+    own = np.repeat(labels, counts)
+    is_open = np.zeros(count, bool)
+    is_open[own[labels.take(rows.targets) != own]] = True
+    moves_on = is_open[labels]
+    parts = reached, reached & moves_on, reached & ~moves_on & (counts > 0), reached & (counts == 0)
+    return tuple(ComponentArrays(labels, inside) for inside in parts)
+
+
+def strong_components(graph: csr_matrix) -> tuple[int, Places]:
+    """Return the number of components, and each vertex's. scipy numbers each after all that it leads to."""
+    graph = csr_matrix((np.ones(graph.nnz), graph.indices.copy(), graph.indptr.copy()), graph.shape)
+    graph.sum_duplicates()  # with which scipy's search never ends
+    return connected_components(graph, connection="strong")

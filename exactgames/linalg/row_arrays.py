@@ -1,0 +1,119 @@
+"""The rows of a large chain as a few arrays. Code that wants them one by one still gets them so."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import chain, count, pairwise
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactgames.linalg.arrays import Places, Weights, Wholes, compact, place_type, starts_of
+from exactgames.linalg.on_demand import OnDemand
+from exactgames.linalg.rows import Row
+from exactgames.numbers.types import Scalar
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+def numbered(values: Iterator[T], size: int) -> tuple[Places, list[T]]:
+    """Return the place of each value among the distinct ones, and those."""
+    places: dict[T, int] = defaultdict(count().__next__)
+    return np.fromiter(map(places.__getitem__, values), place_type(size), size), list(places)
+
+
+class RowArrays(OnDemand[Row]):
+    """Row i has the targets from ``starts[i]`` on, and the weights and the divisor ``laws[kinds[i]]``.
+
+    If it `is_all_reached`, state 0 is known to lead to every other.
+    """
+
+    def __init__(
+        self,
+        starts: Places,
+        targets: Places,
+        kinds: Places,
+        laws: Sequence[tuple[tuple[Scalar, ...], Scalar]],
+        is_all_reached: bool = False,
+    ) -> None:
+        self.starts, self.targets, self.kinds, self.laws = starts, targets, kinds, laws
+        self.is_all_reached = is_all_reached
+
+    @staticmethod
+    def of(rows: Sequence[Row]) -> "RowArrays":
+        if isinstance(rows, RowArrays):
+            return rows
+        kinds, laws = numbered(((tuple(row.weights), row.divisor) for row in rows), len(rows))
+        starts = starts_of(np.array([len(weights) for weights, _ in laws], np.int64)[kinds])
+        targets = np.fromiter(chain.from_iterable([row.targets for row in rows]), starts.dtype, starts[-1])
+        return RowArrays(starts, targets, kinds, laws)
+
+    @cached_property
+    def structures(self) -> dict[frozenset[int], Any]:
+        """What has been found of the graph, by the states from which it was searched. Several chains may share it."""
+        return {}
+
+    def __len__(self) -> int:
+        return len(self.kinds)
+
+    def item(self, place: int) -> Row:
+        targets = self.targets[self.starts[place] : self.starts[place + 1]]
+        return Row(tuple(targets.tolist()), *self.laws[self.kinds[place]])
+
+    def items(self) -> list[Row]:
+        numbers, laws = np.arange(len(self)).astype(object), self.laws  # so that each number is one object
+        targets = tuple(numbers[self.targets].tolist())
+        ends = zip(pairwise(self.starts.tolist()), self.kinds.tolist())
+        return [Row(targets[first:end], *laws[kind]) for (first, end), kind in ends]
+
+    def by_move(self, table: Sequence[Sequence[Scalar]]) -> Wholes:
+        """Return a whole number for each move, from a table that has one for each move of each kind of row."""
+        entries = compact([*chain.from_iterable(table)])
+        if len(entries) and (entries == entries[0]).all():
+            return np.full(len(self.targets), entries[0], entries.dtype)
+        firsts = starts_of(np.array([len(row) for row in table], np.int64)).astype(self.starts.dtype)
+        places = np.repeat(firsts[self.kinds] - self.starts[:-1], np.diff(self.starts))
+        places += np.arange(len(places), dtype=places.dtype)
+        return entries.take(places)
+
+    def by_row(self, table: Sequence[Scalar]) -> Wholes:
+        return compact(table).take(self.kinds)
+
+    @property
+    def divisors(self) -> Wholes:
+        return self.by_row([divisor for _, divisor in self.laws])
+
+    def weights(self, columns: int | None = None) -> Weights:
+        """Return the weights as a matrix. They must be whole."""
+        weights = self.by_move([weights for weights, _ in self.laws])
+        return Weights(self.starts, self.targets, weights, len(self) if columns is None else columns)
+
+
+class ByKind(Mapping[int, T], Generic[T]):
+    """A value for some of the rows, which is the same for rows of one kind. In the `table`, None stands for none."""
+
+    def __init__(self, kinds: Places, table: Sequence[T | None]) -> None:
+        self.kinds, self.table = kinds, table
+
+    def _has(self) -> NDArray[np.bool_]:
+        return np.array([value is not None for value in self.table])[self.kinds]
+
+    def __len__(self) -> int:
+        return int(self._has().sum())
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(np.flatnonzero(self._has()).tolist())
+
+    def __getitem__(self, place: int) -> T:
+        if (value := self.get(place)) is None:
+            raise KeyError(place)
+        return value
+
+    def get(self, place: int, default: Any = None) -> Any:
+        value = self.table[self.kinds[place]] if 0 <= place < len(self.kinds) else None
+        return default if value is None else value
+
+    def each(self, change: Callable[[T], U | None]) -> "ByKind[U]":
+        return ByKind(self.kinds, [None if value is None else change(value) for value in self.table])
