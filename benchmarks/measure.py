@@ -23,6 +23,8 @@ OUR_IMPORTS = (
     "exactgames.analysis.distribution.float_walk",
     "exactgames.analysis.distribution.length",
     "exactgames.explore.from_play",
+    "exactgames.explore.traced_rules",
+    "exactgames.decisions.option_arrays",
     "exactgames.decisions.certified",
     "exactgames.play",
     "exactgames.linalg.wells",

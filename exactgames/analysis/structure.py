@@ -1,5 +1,6 @@
 """What the graph alone decides: where play can go, where it is trapped, and the system to solve."""
 
+import sys
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, TypeVar
@@ -7,13 +8,12 @@ from typing import TYPE_CHECKING, TypeVar
 from exactgames.chain.data import ChainData, remembered
 from exactgames.linalg.components import Component, all_members, components_from
 from exactgames.linalg.reachability import leading_to
+from exactgames.linalg.rows import MANY_ROWS, listed
 from exactgames.linalg.solver import Solvers, in_arrays
 from exactgames.runtime.garbage import rarely_collected
 
 if TYPE_CHECKING:
     from exactgames.linalg.row_arrays import RowArrays
-
-MANY_STATES = 150_000  # from which scipy finds the components sooner, even if it has to be loaded
 
 T = TypeVar("T", bound=Hashable)
 
@@ -29,7 +29,7 @@ class Structure:
         self._arrays = cache(partial(in_arrays, self.rows))
         self.components: Sequence[Component]
         self.transient: Sequence[Component]
-        if isinstance(self.rows, list | tuple) and len(self.rows) < MANY_STATES:
+        if len(self.rows) < MANY_ROWS and (isinstance(self.rows, list | tuple) or "scipy.sparse" not in sys.modules):
             with rarely_collected():
                 self._classify(roots)
         else:
@@ -43,21 +43,21 @@ class Structure:
         self.size, self.traps, self.endings = len(found[0].members), traps.listed, endings.members.tolist()
 
     def _classify(self, roots: Iterable[int]) -> None:
-        self.components = components_from(self.rows, roots)
+        self.components = components_from(rows := listed(self.rows), roots)
         self.endings: list[int] = []
         self.traps: list[Component] = []
         self.transient = transient = list[Component]()
         self.size = sum(1 if isinstance(component, int) else len(component) for component in self.components)
         for component in self.components:
             if isinstance(component, int):
-                targets = self.rows[component].targets
+                targets = rows[component].targets
                 if not targets:
                     self.endings.append(component)
                     continue
                 closed = targets[0] == component and targets.count(component) == len(targets)
             else:
                 inside = set(component)
-                closed = all(inside.issuperset(self.rows[i].targets) for i in reversed(component))
+                closed = all(inside.issuperset(rows[i].targets) for i in reversed(component))
             (self.traps if closed else transient).append(component)
 
     @property

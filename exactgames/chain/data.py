@@ -11,6 +11,7 @@ from typing import Concatenate, ParamSpec, TypeAlias, TypeVar, cast
 from exactgames.chain.moves import Move, State, UserFunction
 from exactgames.chain.strict_equality import twin_advice
 from exactgames.errors import ArgumentError, RulesError, UndefinedError, brief, nearest
+from exactgames.linalg.rows import NO_MOVES as NO_MOVES
 from exactgames.linalg.rows import Row
 from exactgames.numbers.convert import divide, to_public
 from exactgames.numbers.types import Number, Scalar
@@ -22,7 +23,6 @@ P = ParamSpec("P")
 Predicate: TypeAlias = UserFunction | str  # a function of the state, or a label's name
 
 OWN_REWARD = "reward"  # the name, in a model checker's file, of the rewards that `total()` adds up by default
-NO_MOVES: Row = Row((), (), 1)
 
 
 def stuck(i: int) -> Row:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
+from typing import cast
 
+from exactgames.analysis.distribution.law import Boundable
 from exactgames.analysis.distribution.partial import PartialLaw
 from exactgames.analysis.distribution.values import is_numeric
 from exactgames.chain.state_names import distinct_texts
@@ -55,7 +57,7 @@ class ResultRequest(Request):
 
     @property
     def states(self) -> int | None:
-        return len(self.law._chain.states) if self.law._chain else None
+        return len(cast(Boundable, self.law._law).data.rows) if self.law._chain else None
 
     def answers(self) -> Iterator[Answer]:
         for name in self.names or ():

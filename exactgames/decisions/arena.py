@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product, repeat
-from typing import Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from gmpy2 import mpq, mpz
 
@@ -21,6 +21,11 @@ from exactgames.explore.reach import Reach
 from exactgames.linalg.rows import Row, row_in_proportion
 from exactgames.numbers.reading import read_rational
 from exactgames.runtime.usercode import call, holds
+
+if TYPE_CHECKING:
+    from exactgames.explore.from_play import Replayer
+    from exactgames.explore.from_rules import Stepper
+    from exactgames.explore.traced_rules import Traced
 
 T = TypeVar("T")
 
@@ -151,10 +156,10 @@ class _StateAndAction(tuple[State, object]):
 class _Choices:
     """The rules of a game with choices, for the `Explorer`. The node of a state is its `Position`."""
 
-    def __init__(self, game: Game, reach: Reach) -> None:
+    def __init__(self, game: Game, source: "Replayer | Stepper") -> None:
         assert game.actions is not None
         self.actions, self.ends = game.actions, Ends(game.until, game.payoff, game.player)
-        self.source, self.until, self.is_replayed = move_source(game, reach), game.until, game.form == "turn"
+        self.source, self.until, self.is_replayed = source, game.until, game.form == "turn"
 
     def node(self, state: State, numbering: Numbering) -> Position:
         ends, moves_from = self.ends, self.source.moves_from
@@ -180,12 +185,28 @@ class _Choices:
     def weights(self, node: Position) -> Sequence[mpq]:
         return node.options[0].row.weights if node.options else ()
 
+    def rows_of(self, node: Position) -> Sequence[Row]:
+        return [option.row for option in node.options]
+
+
+def _traced_arena(traced: "Traced[Position]", start: Mapping[int, mpq], aim: int) -> Arena:
+    from exactgames.decisions.option_arrays import OptionArrays
+    from exactgames.linalg.row_arrays import ByKind
+
+    kinds, nodes = traced.rows.kinds, traced.nodes
+    payoffs = dict(ByKind(kinds, [None if node.options else node.payoff for node in nodes]))
+    options = OptionArrays(traced.rows, [node.options for node in nodes])
+    return Arena(
+        traced.states, options, traced.rows.by_row([node.player for node in nodes]).tolist(), payoffs, start, aim
+    )
+
 
 def arena_of(game: Game, aim: int) -> Arena:
     """Explore every state of a game with choices, under every action."""
     reach = Reach([*game.functions, game.start])
-    rules = _Choices(game, reach)
+    rules = _Choices(game, source := move_source(game, reach))
     explorer = Explorer(game.start, rules, reach, game.key, game.max_states)
+    explorer.allow_tracing(game, lambda variant: _Choices(variant, move_source(variant, reach, source)))
     try:
         rules.source.explore(explorer)
     except TooManyStates as error:
@@ -193,6 +214,8 @@ def arena_of(game: Game, aim: int) -> Arena:
         raise
     if rules.source.weigher.symbolic or explorer.numbering.symbolic:
         raise UndefinedError("Best play depends on the values of the symbols. Give them numbers first.")
+    if traced := explorer.traced:
+        return _traced_arena(traced, explorer.start, aim)
     positions = explorer.nodes
     return Arena(
         explorer.states,

@@ -1,7 +1,7 @@
 """Exploring a `Game` that has no choices, which gives the data of its chain."""
 
-from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, cast
 
 from exactgames.chain.data import NO_MOVES, ChainData, stuck
 from exactgames.chain.game import Game
@@ -13,38 +13,34 @@ from exactgames.explore.from_rules import Stepper
 from exactgames.explore.numbering import Numbering, law_of, rewards_of, rows_and_rewards, stays_put
 from exactgames.explore.reach import Reach
 from exactgames.explore.weights import Moves
-from exactgames.linalg.rows import Row
+from exactgames.linalg.rows import MANY_ROWS, Row
 from exactgames.numbers.types import Scalar
 from exactgames.runtime.usercode import blame, require_function, truth
 
 if TYPE_CHECKING:
     from exactgames.explore.from_play import Replayer
+    from exactgames.explore.traced_rules import Traced
 
 
-def move_source(game: Game, reach: Reach) -> "Replayer | Stepper":
-    """Return the object that finds the moves from a state, for whichever form the game's rules have."""
+def move_source(game: Game, reach: Reach, tracing_for: "Replayer | Stepper | None" = None) -> "Replayer | Stepper":
+    """Return the object that finds the moves from a state, for whichever form the game's rules have.
+
+    One that is `tracing_for` another gets states with tracers, and leaves it to that other to give the warnings.
+    """
     if game.form == "turn":
         from exactgames.explore.from_play import Replayer  # which listed moves need not wait for
 
-        return Replayer(game, reach)
-    return RateStepper(game) if game.form == "rates" else Stepper(game)
+        return Replayer(game, reach, cast("Replayer | None", tracing_for))
+    return RateStepper(game) if game.form == "rates" else Stepper(game, tracing_for and tracing_for.floats)
 
 
-class Exploration:
-    """The states of a game that have been met so far, and the `rows` of moves of those that have been explored.
+class ChainRules:
+    """The rules of a game without choices, for the `Explorer`. The node of a state is its row."""
 
-    It gives the `Explorer` its rules: the node of a state is its row. `reach` is what the user's functions read.
-    """
-
-    def __init__(self, game: Game, reach: Reach | None = None) -> None:
-        if game.until is not None:
-            require_function("until", game.until)
-        reach = reach or Reach([*game.functions, game.start])
-        self.source = move_source(game, reach)
-        self.moves_from: Callable[[State], Moves] = self.source.moves_from
+    def __init__(self, game: Game, source: "Replayer | Stepper") -> None:
+        self.source = source
+        self.moves_from: Callable[[State], Moves] = source.moves_from
         self.until, self.is_replayed = game.until, game.form == "turn"
-        self.explorer: Explorer[Row] = Explorer(game.start, self, reach, game.key, game.max_states)
-        self.states, self.rows = self.explorer.states, self.explorer.nodes
 
     def node(self, state: State, numbering: Numbering) -> Row:
         until = self.until
@@ -69,6 +65,24 @@ class Exploration:
     def weights(self, node: Row) -> Sequence[Scalar]:
         return node.weights
 
+    def rows_of(self, node: Row) -> Sequence[Row]:
+        return [node] if node.targets else []
+
+
+class Exploration(ChainRules):
+    """The states of a game that have been met so far, and the `rows` of moves of those that have been explored.
+
+    `reach` is what the user's functions read.
+    """
+
+    def __init__(self, game: Game, reach: Reach | None = None) -> None:
+        if game.until is not None:
+            require_function("until", game.until)
+        self.reach = reach = reach or Reach([*game.functions, game.start])
+        super().__init__(game, move_source(game, reach))
+        self.explorer: Explorer[Row] = Explorer(game.start, self, reach, game.key, game.max_states)
+        self.states, self.rows = self.explorer.states, self.explorer.nodes
+
     @property
     def is_symbolic(self) -> bool:
         return self.source.weigher.symbolic or self.explorer.numbering.symbolic
@@ -90,10 +104,26 @@ class Exploration:
         return self.source.timed(data) if isinstance(self.source, RateStepper) else data
 
 
+def _traced_data(traced: "Traced[Row]", start: Mapping[int, Scalar], is_symbolic: bool) -> ChainData:
+    from exactgames.linalg.row_arrays import ByKind
+
+    rows, rewards = traced.rows, ByKind(traced.rows.kinds, list(map(rewards_of, traced.nodes)))
+    endings = frozenset(ByKind(rows.kinds, [node is NO_MOVES or None for node in traced.nodes]))
+    if len(rows) >= MANY_ROWS:
+        return ChainData(traced.states, rows, endings, start, is_symbolic, rewards or {})
+    return ChainData(traced.states, rows.items(), endings, start, is_symbolic, dict(rewards))
+
+
 def explored(game: Game) -> ChainData:
     """Return the whole chain of a game. It is an error if that has more states than the limit allows."""
     exploration = Exploration(game)
+    explorer, source, reach = exploration.explorer, exploration.source, exploration.reach
+    explorer.allow_tracing(game, lambda variant: ChainRules(variant, move_source(variant, reach, source)))
     exploration.advance()
-    data = exploration.data()
+    data = (
+        _traced_data(explorer.traced, explorer.start, exploration.is_symbolic)
+        if explorer.traced
+        else exploration.data()
+    )
     del exploration.explorer  # which refers back to it, so that the tables of a large game would outlive this call
     return data

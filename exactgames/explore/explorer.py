@@ -4,13 +4,16 @@ States are numbered as they are met, and the rules turn each into a *node*: its 
 game with choices. The states that have a number and no node yet are the frontier.
 """
 
-from collections.abc import Hashable, Sequence
+import math
+import sys
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
 from time import monotonic
-from typing import Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
+from exactgames.chain.game import Game
 from exactgames.chain.moves import State, UserFunction
 from exactgames.errors import ExactGamesError
 from exactgames.explore.guards.generators import GeneratorWatch
@@ -26,10 +29,16 @@ from exactgames.numbers.types import Scalar
 from exactgames.runtime.garbage import rarely_collected
 from exactgames.runtime.progress import progress
 
+if TYPE_CHECKING:
+    from exactgames.explore.traced_rules import Rules, Traced
+
 Node = TypeVar("Node")
 
 STATES_BETWEEN_CHECKS = 256
 MOVES_BETWEEN_CHECKS = 2000
+STATES_BEFORE_TRACING = 1500
+STATES_FOR_NUMPY = 20_000  # are explored in the time that it takes to load
+WIDE_FRONTIER = 50  # states, for tracing to be tried
 
 
 class NodeRules(Protocol[Node]):
@@ -74,8 +83,31 @@ class Explorer(Generic[Node]):
         self.twins = Twins(self.numbering)
         self._mutation = MutationWatch()
         self._runaway = RunawayWatch(reach, game.node) if reach.objects else None  # a program watches its own
+        self._reach = reach
+        self._tracing: tuple[Game, Callable[[Game], Rules[Node]]] | None = None
+        self._trace_at = math.inf
+        self.traced: Traced[Node] | None = None  # the whole game, if that was found from its commands
         self._watched = 0  # the states before this one were watched for changes in place
         self._checked = 0  # and those before this one for other generators
+
+    def allow_tracing(self, game: Game, rules_for: "Callable[[Game], Rules[Node]]") -> None:
+        """Let a game that turns out to be large be `traced`. `rules_for` makes rules like its own for a variant of it."""
+        self._tracing, self._trace_at = (game, rules_for), STATES_BEFORE_TRACING
+
+    def _is_traced(self, report: Callable[[int], None]) -> bool:
+        """Try to find the whole game from its commands. The states so far have had all the checks, and are redone."""
+        done = len(self.nodes)
+        if len(self.states) - done < WIDE_FRONTIER or (done < STATES_FOR_NUMPY and "numpy" not in sys.modules):
+            return False
+        from exactgames.explore.traced_rules import RuleTracer, is_traceable
+
+        assert self._tracing is not None
+        (game, rules_for), self._trace_at = self._tracing, math.inf
+        if self.twins.found or not is_traceable(game, self._reach):
+            return False
+        traced = RuleTracer(game, rules_for, done).explore(self.states[: len(self.start)], self.numbering.most, report)
+        self.traced = None if self._generators.used() else traced
+        return self.traced is not None
 
     def advance(self, count: int | None = None) -> None:
         """Explore `count` more states, or all of them, and check whatever was merged."""
@@ -104,6 +136,8 @@ class Explorer(Generic[Node]):
                     self.twins.sift(met)
                     self._check_generators(i + 1)
                     check_at = i + STATES_BETWEEN_CHECKS
+                    if i >= self._trace_at and self._is_traced(memory.report):
+                        return
                 if monotonic() > memory.due:
                     memory.look(i, self.game.weights(node))
                     if goal is None and self._runaway and monotonic() > self._runaway.due:

@@ -28,6 +28,7 @@ from exactgames.explore.replay.trail import (
 )
 from exactgames.explore.replay.uniform import NOT_LINEAR, NeedsRewriting, turns_down_a_draw, watching_draws
 from exactgames.explore.weights import FloatReader, Moves, Weigher
+from exactgames.linalg.rows import Unsuited
 from exactgames.numbers.convert import divide
 from exactgames.numbers.reading import read_whole
 from exactgames.numbers.types import Scalar
@@ -66,12 +67,12 @@ def _may_ask_a_draws_type(reach: Reach) -> bool:
 class Replayer:
     """The source of a turn's moves, found by replay. In a game with choices, its "state" is a state with an action."""
 
-    def __init__(self, game: Game, reach: Reach) -> None:
+    def __init__(self, game: Game, reach: Reach, tracing_for: "Replayer | None" = None) -> None:
         example = "lambda state, action, rng: ..." if game.actions else "lambda total, rng: total + rng.randint(1, 6)"
         require_function("turn", turn := game.move, example)
         self.game, max_replays = game, game.max_replays
         self.turn: UserFunction = (lambda choice, rng: turn(choice[0], choice[1], rng)) if game.actions else turn
-        self.floats = FloatReader()
+        self.floats: FloatReader = tracing_for.floats if tracing_for else FloatReader()
         most = limit("replays") if max_replays is None else read_whole("max_replays", max_replays, 1)
         self.rng = ExactRandom(most, reach, self.floats)
         self.weigher = Weigher()
@@ -83,12 +84,17 @@ class Replayer:
         self._obstacle = ""  # why runs could not be merged
         # Why the turn must be rewritten even if its runs are few: only then can `type` take a draw for a float.
         self._why_rewritten = _TYPE if _may_ask_a_draws_type(reach) else ""
+        if tracing_for:
+            self.rng.is_tracing, self.rng.repeated = True, tracing_for.rng.repeated
+            self._why_rewritten = "merged" if tracing_for._merged or tracing_for.rng.is_doubtful else ""
 
     def _merging(self, state: State) -> Moves:
         """Solve the turn as a whole simulation. If that cannot be done, go back to listing its runs for good."""
         from exactgames.explore.programs.turns import MergedTurn
 
         rng = self.rng
+        if rng.is_tracing:
+            raise Unsuited
         rng.signal = None
         rng.unshuffle()
         rng.path = []

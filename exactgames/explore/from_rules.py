@@ -46,10 +46,10 @@ def split_pairs(state: State, pairs: Sequence[Iterable[object]]) -> tuple[tuple[
 class Stepper:
     """The source of the moves that `step` lists. In a game with choices, its "state" is a state with an action."""
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, floats: FloatReader | None = None) -> None:
         require_function("step", step := game.move, "lambda k: {k - 1: '1/2', k + 1: '1/2'}")
         self.step: UserFunction = (lambda choice: step(*choice)) if game.actions else step
-        self.floats = FloatReader()
+        self.floats = floats or FloatReader()
         self.runs = 0  # of a turn, which listed moves never need
         self.weigher = Weigher(self.floats)
         self.weigh: Callable[[State, Sequence[object], tuple[object, ...]], Moves] = self.weigher.weigh

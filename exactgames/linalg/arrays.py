@@ -7,13 +7,15 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
 
 from exactgames.numbers.types import Scalar
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 Wholes: TypeAlias = NDArray[Any]  # of int64, or of objects
 Places: TypeAlias = NDArray[np.integer[Any]]
@@ -97,8 +99,10 @@ class Weights:
         places = self.matrix(np.arange(len(self.targets), dtype=self.starts.dtype)).tocsc()
         return Weights(places.indptr, places.indices, self.weights[places.data], self.shape[0])
 
-    def matrix(self, entries: NDArray[Any]) -> csr_matrix:
+    def matrix(self, entries: NDArray[Any]) -> "csr_matrix":
         """Return scipy's matrix with these entries. It shares its places with this one, and must not be changed."""
+        from scipy.sparse import csr_matrix  # which exploring need not wait for
+
         return csr_matrix((entries, self.targets, self.starts), self.shape)
 
     def __matmul__(self, x: Wholes) -> Wholes:
@@ -113,11 +117,11 @@ class Weights:
             sums[rows] = np.add.reduceat(self.weights[part] * x[self.targets[part]], self.starts[rows] - part.start)
         return sums
 
-    def pattern(self) -> csr_matrix:
+    def pattern(self) -> "csr_matrix":
         """Return the graph of the entries, for scipy's searches."""
         return self.matrix(np.ones(len(self.targets)))
 
-    def over(self, divisors: Wholes) -> csr_matrix:
+    def over(self, divisors: Wholes) -> "csr_matrix":
         """Return the matrix in floats, with each row divided by its divisor. It must not be changed."""
         if bit_length(divisors) >= FLOAT_RANGE_BITS:
             return self.matrix((self.weights / divisors[self.owners]).astype(float))

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from exactgames.linalg.arrays import Places, starts_of
 from exactgames.linalg.components import Component
-from exactgames.linalg.on_demand import OnDemand
+from exactgames.linalg.deferred import Deferred
 from exactgames.linalg.row_arrays import RowArrays
 
 
@@ -25,7 +25,7 @@ def is_reached(graph: csr_matrix, is_root: NDArray[np.bool_]) -> NDArray[np.bool
     return found[:size]
 
 
-class ComponentArrays(OnDemand[Component]):
+class ComponentArrays(Deferred[Component]):
     """The components of the states that are `inside`. Their `labels` rise, so that each is after all that it leads to."""
 
     def __init__(self, labels: Places, inside: NDArray[np.bool_]) -> None:

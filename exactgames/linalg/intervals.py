@@ -9,7 +9,7 @@ import numpy as np
 from gmpy2 import mpz
 
 from exactgames.linalg.arrays import WORD_BITS, Places, Weights, Wholes, bit_length, compact, product, wholes
-from exactgames.linalg.on_demand import OnDemand
+from exactgames.linalg.deferred import Deferred
 from exactgames.linalg.row_arrays import ByKind, RowArrays, numbered
 from exactgames.numbers.bounds import Bounds, between
 from exactgames.numbers.types import Scalar
@@ -24,7 +24,7 @@ def _sum(one: Wholes, other: Wholes) -> Wholes:
     return total if total.dtype == object or bit_length(total) <= WORD_BITS else total.astype(object)
 
 
-class Intervals(OnDemand[Scalar]):
+class Intervals(Deferred[Scalar]):
     """`ends_at` gives the ends of the entries at some places. Single entries can be replaced by exact numbers."""
 
     def __init__(self, size: int, ends_at: Callable[[Places | slice], Ends]) -> None:

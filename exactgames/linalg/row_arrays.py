@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactgames.linalg.arrays import Places, Weights, Wholes, compact, place_type, starts_of
-from exactgames.linalg.on_demand import OnDemand
-from exactgames.linalg.rows import Row
+from exactgames.linalg.deferred import Deferred
+from exactgames.linalg.rows import NO_MOVES, Row
 from exactgames.numbers.types import Scalar
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ def numbered(values: Iterator[T], size: int) -> tuple[Places, list[T]]:
     return np.fromiter(map(places.__getitem__, values), place_type(size), size), list(places)
 
 
-class RowArrays(OnDemand[Row]):
+class RowArrays(Deferred[Row]):
     """Row i has the targets from ``starts[i]`` on, and the weights and the divisor ``laws[kinds[i]]``.
 
     If it `is_all_reached`, state 0 is known to lead to every other.
@@ -60,13 +60,31 @@ class RowArrays(OnDemand[Row]):
 
     def item(self, place: int) -> Row:
         targets = self.targets[self.starts[place] : self.starts[place + 1]]
-        return Row(tuple(targets.tolist()), *self.laws[self.kinds[place]])
+        return Row(tuple(targets.tolist()), *self.laws[self.kinds[place]]) if len(targets) else NO_MOVES
 
     def items(self) -> list[Row]:
         numbers, laws = np.arange(len(self)).astype(object), self.laws  # so that each number is one object
         targets = tuple(numbers[self.targets].tolist())
         ends = zip(pairwise(self.starts.tolist()), self.kinds.tolist())
-        return [Row(targets[first:end], *laws[kind]) for (first, end), kind in ends]
+        return [Row(targets[first:end], *laws[kind]) if end > first else NO_MOVES for (first, end), kind in ends]
+
+    def breadth_first(self, roots: int) -> tuple["RowArrays", Places]:
+        """Return the rows numbered as a search from the first so many meets them, with the former number of each."""
+        unmet = np.iinfo(self.targets.dtype).max
+        numbers, counts = np.full(len(self), unmet, self.targets.dtype), np.diff(self.starts)
+        firsts, levels, moves = numbers.copy(), [np.arange(roots)], list[Places]()
+        done = 0
+        for level in levels:
+            numbers[level], done = np.arange(done, done + len(level)), done + len(level)
+            own = starts_of(counts[level])
+            places = np.repeat(self.starts[level] - own[:-1], counts[level]) + np.arange(own[-1])
+            moves.append(targets := self.targets.take(places))
+            if len(new := targets[numbers.take(targets) == unmet]):
+                np.minimum.at(firsts, new, turns := np.arange(len(new), dtype=firsts.dtype))
+                levels.append(new[firsts.take(new) == turns])
+        order = np.concatenate(levels)
+        targets = numbers.take(np.concatenate(moves))
+        return RowArrays(starts_of(counts[order]), targets, self.kinds[order], self.laws, roots == 1), order
 
     def by_move(self, table: Sequence[Sequence[Scalar]]) -> Wholes:
         """Return a whole number for each move, from a table that has one for each move of each kind of row."""

@@ -30,6 +30,8 @@ else:
 
     W = TypeVar("W")
 
+MANY_ROWS = 150_000  # from which arrays are quicker than a list, even if scipy has to be loaded for them
+
 
 @dataclass(slots=True)  # never changed, but a frozen one takes three times as long to make
 class Row(Generic[W]):
@@ -65,6 +67,9 @@ def each_value(by_row: Mapping[int, W], change: Callable[[W], Any]) -> Mapping[i
     if hasattr(by_row, "each"):
         return by_row.each(change)
     return {i: changed for i, value in by_row.items() if (changed := change(value)) is not None}
+
+
+NO_MOVES: Row = Row((), (), 1)
 
 
 def row_in_proportion(targets: tuple[int, ...], shares: list[Scalar], symbolic: bool) -> Row:

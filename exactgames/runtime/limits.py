@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from exactgames.errors import ArgumentError, LimitError, brief, nearest
 
 DEFAULTS: Mapping[str, int] = {
-    "states": 2_000_000,  # states in one chain
+    "states": 8_000_000,  # states in one chain
     "state_megabytes": 1_000,  # memory taken by the states themselves while exploring
     "replays": 1_000_000,  # runs of one turn from one state
     "draws": 1_000,  # random calls in one run of a turn

@@ -19,7 +19,7 @@ from exactgames.explore.replay.rng import ExactRandom
 from exactgames.explore.replay.trail import Abandon, Rerun, TooMany, calling_line
 from exactgames.explore.replay.uniform import Linear, Uniform
 from exactgames.explore.tracing.opaque import look_at
-from exactgames.explore.tracing.tracers import TRACED, plain_if_kept, plain_within
+from exactgames.explore.tracing.tracers import plain_if_kept, plain_within
 from exactgames.explore.weights import FloatReader
 from exactgames.numbers.types import Scalar
 from exactgames.runtime.limits import limit
@@ -40,10 +40,6 @@ FEW_ORDERS = 200  # are listed at once, which is quicker than card by card
 @cache
 def _has_many_orders(size: int, count: int) -> bool:
     return count > 1 and perm(size, min(count, FEW_ORDERS.bit_length())) > FEW_ORDERS
-
-
-def _holds_tracers(option: object) -> bool:
-    return not TRACED.isdisjoint(map(type, option if type(option) is tuple else [option]))
 
 
 class Costly(Abandon):
@@ -185,9 +181,6 @@ class Draws(ExactRandom):
     def _place(self, call: str, seq: Sequence[object], weights: list[Scalar] | None = None, total: int = 0) -> int:
         if self.decks.all and weights is None and self.decks.card_type in map(type, seq):  # to compare is to read
             return self._from_range(call, len(seq), range(len(seq)))
-        if self.runner.is_tracing and type(seq) in (list, tuple) and any(map(_holds_tracers, seq)):
-            places = [place for place in range(len(seq)) if weights is None or weights[place]]
-            return self.branch(call, len(seq), places, weights and [weights[place] for place in places], total)
         return super()._place(call, seq, weights, total)
 
     def batch(self, count: int, draw: Callable[[], object], held: object) -> list[object] | History:

@@ -11,12 +11,12 @@ from exactgames.explore.programs.state_table import Moves
 from exactgames.explore.programs.templates import Template
 from exactgames.explore.programs.totals import Totals
 from exactgames.explore.tracing.commands import Command, Vector
-from exactgames.linalg.on_demand import OnDemand
+from exactgames.linalg.deferred import Deferred
 from exactgames.linalg.rows import Row
 from exactgames.numbers.convert import sums_by_key
 
 
-class Labels(OnDemand[str]):
+class Labels(Deferred[str]):
     """The line and the variables of each state. `parts` has those of each shape, with a slot for each that varies."""
 
     def __init__(self, parts: Sequence[Sequence[LabelPart]], states: Sequence[Vector]) -> None:

@@ -10,12 +10,12 @@ from exactgames.explore.programs.state_table import Moves, Transfer
 from exactgames.explore.programs.totals import Totals
 from exactgames.explore.tracing.levels import Levels, equal_runs
 from exactgames.explore.tracing.terms import Affine
-from exactgames.linalg.on_demand import OnDemand
+from exactgames.linalg.deferred import Deferred
 from exactgames.linalg.row_arrays import ByKind, RowArrays
 from exactgames.linalg.rows import Row
 
 
-class MoveArrays(OnDemand[Moves]):
+class MoveArrays(Deferred[Moves]):
     """Unlike listed moves, these are not merged where two lead to one state."""
 
     def __init__(self, levels: Levels, totals: Totals) -> None:

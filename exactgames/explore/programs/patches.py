@@ -114,7 +114,7 @@ class Patches:
                 held: list[Any] = [name, kind, arguments, options or None]
                 runner.point(held)
                 arguments = held[2]  # in which a run that has arrived has put its own numbers
-            if runner.is_tracing:
+            if runner.draws.is_tracing:
                 arguments, options = runner.draws.pinned(name, kind is PYTHONS, arguments, options)
             if pools.is_wanted and (unread := pools.draw(name, arguments, options)) is not None:
                 return unread

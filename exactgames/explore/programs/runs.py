@@ -149,7 +149,7 @@ class Runner:
         self.check_ending: Callable[[], None] = lambda: None  # is called in a run that has ended
         self.has_stand_ins = True
         self.thread: int | None = None  # in which the program is running
-        self.is_running = self.is_untouched = self.is_tracing = self.is_searching = False
+        self.is_running = self.is_untouched = self.is_searching = False
         self.points, self.wake = 0, NEVER  # `point` is called once the one reaches the other
         self.steps = 0
         self.obstacle = ""  # the latest thing that could not be frozen
@@ -445,7 +445,7 @@ class Runner:
             draws.abandon(Impure())
         if self.on_arrival:
             self.on_arrival(self._stack())
-        self.has_arrived, self.is_tracing = True, bool(written)
+        self.has_arrived, draws.is_tracing = True, bool(written)
         self.pools.rebase(self.visit.pools)
         draws.ahead = iter([choice for choice in draws.path if choice.call != CARD])
         self.wake = self._made_at[len(draws.path) - 1] + 1 if draws.path else NEVER
@@ -501,7 +501,7 @@ class Runner:
         self.pools.begin()
         self.seeds.begin()
         self.effects.changed = self.already_changed.copy()
-        self.points, self.has_arrived, self.is_tracing = 0, False, False
+        self.points, self.has_arrived, draws.is_tracing = 0, False, False
         self.wake = (self._rewrites[-1].visit if self._rewrites else self.visit).points
         self._passes_left, self._idling = PASSES_BETWEEN_LOOKS, None
         self.thread, self.is_running = get_ident(), True
@@ -529,6 +529,6 @@ class Runner:
             raise
         finally:
             self.thread = ledger.thread = None
-            self.is_running = self.is_tracing = False
+            self.is_running = draws.is_tracing = False
             self.steps += RUN_STEPS + 2 * self.points
             self.world.restore()

@@ -196,7 +196,7 @@ class Search:
         from exactgames.explore.tracing.levels import Levels
 
         teacher = self._teacher
-        levels = Levels((teacher.shapes.start.number,), teacher)
+        levels = Levels([(teacher.shapes.start.number,)], teacher)
         states = levels.states
 
         def mostly_end() -> bool:

@@ -77,13 +77,14 @@ class ExactRandom(Trail):
     The commonest calls spell out `Trail.replay`, because a replay should cost little more than a real run.
     """
 
-    __slots__ = ("_weights", "random")
+    __slots__ = ("_weights", "is_tracing", "random")
 
     merges_runs = False  # in the middle of a turn, as a whole simulation's does
 
     def __init__(self, most_replays: int, reach: Reach, floats: FloatReader) -> None:
         super().__init__(most_replays, reach, floats)
         self.random = Uniform.maker(self)
+        self.is_tracing = False  # so that the numbers it is given may be tracers
         self._weights: dict[Hashable, tuple[list[Scalar], int]] = {}
 
     def _reject(self, error: Exception, call: str, *arguments: object, **options: object) -> NoReturn:
@@ -193,6 +194,9 @@ class ExactRandom(Trail):
             self.refuse(error)
         if not (size := len(items)):
             self.fail(IndexError("Cannot choose from an empty sequence"))
+        if self.is_tracing and any(map(_holds_tracers, items)):  # to compare the options would be to read them
+            places = [place for place in range(size) if weights is None or weights[place]]
+            return self.branch(call, size, places, weights and [weights[place] for place in places], total)
         if _are_distinct(items):
             if weights is None:
                 return self._from_range(call, size, range(size))
@@ -354,6 +358,12 @@ def _not_offered(name: str) -> Callable[..., NoReturn]:
 
 for _name in NOT_OFFERED:
     setattr(ExactRandom, _name, _not_offered(_name))
+
+
+def _holds_tracers(option: object) -> bool:
+    from exactgames.explore.tracing.tracers import TRACED  # which only tracing needs
+
+    return not TRACED.isdisjoint(map(type, option if type(option) is tuple else [option]))
 
 
 def _are_distinct(items: Sequence[object]) -> bool:

@@ -41,7 +41,7 @@ def equal_runs(columns: Sequence[Places], places: Places) -> list[Places]:
 class Levels:
     """A breadth-first walk over the states. It raises `Unsuited` if their numbers may not fit in machine words."""
 
-    def __init__(self, start: Vector, commands: Commands) -> None:
+    def __init__(self, starts: Sequence[Vector], commands: Commands) -> None:
         self._commands = commands
         self.states = StateArrays(commands.shapes)
         self.level = self.explored = 0
@@ -51,7 +51,9 @@ class Levels:
         self._few_targets: list[tuple[list[int], Places]] = []  # places among the moves of those, with their targets
         self._few_moves = 0
         self._safe: dict[Hashable, int] = {}  # the greatest size of a slot at which each is known not to overflow
-        self.states.index_of(start).numbers([(start, 1)])
+        for start in starts:
+            self.states.index_of(start).numbers([(start, 1)])
+        self._has_one_start = len(starts) == 1
 
     def explore(self, look: Callable[[Vector], None]) -> None:
         """Explore to the end. `look` gets some of the greatest states of each level, before that is explored."""
@@ -165,7 +167,7 @@ class Levels:
         places = np.repeat(starts[few[:, 0]] - starts_of(own)[:-1], own) + np.arange(self._few_moves)
         for moves_taken, numbers in self._few_targets:
             targets[places[moves_taken]] = numbers
-        return RowArrays(starts, targets, kinds, laws, is_all_reached=True)  # type: ignore[arg-type]
+        return RowArrays(starts, targets, kinds, laws, self._has_one_start)  # type: ignore[arg-type]
 
 
 class _Taken(Sequence[Any]):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from exactgames.explore.tracing.commands import Shape, Vector
 from exactgames.linalg.arrays import WORD_BITS, Places
-from exactgames.linalg.on_demand import OnDemand
+from exactgames.linalg.deferred import Deferred
 from exactgames.linalg.rows import Unsuited
 
 Columns: TypeAlias = NDArray[np.int64]  # a row for each slot that is kept, and a column for each state
@@ -121,7 +121,7 @@ def vector_of(blank: Vector, slots: Sequence[int], columns: Columns, place: int)
     return tuple(values)
 
 
-class StateArrays(OnDemand[Vector]):
+class StateArrays(Deferred[Vector]):
     """The states, by number. They are kept in blocks, each of one shape and one level."""
 
     def __init__(self, shapes: Sequence[Shape]) -> None:

@@ -9,7 +9,7 @@ T = TypeVar("T")
 LOOKUPS_BEFORE_LISTING = 50  # with one for each so many items, all of them are likely to be wanted
 
 
-class OnDemand(Sequence[T]):
+class Deferred(Sequence[T]):
     """A sequence whose items are made as they are asked for, and listed for good once many have been."""
 
     _lookups = 0

@@ -1,0 +1,279 @@
+"""Exploring a large game from its commands, when its rules are functions of a state that is a tuple of whole numbers.
+
+The rules are put to a state that holds tracers, by the very code that explores one state at a time. Here that code sees
+only *tokens*: 0 for the state, and 1, 2 and so on for the distinct states that it leads to. The result is just what
+exploring one state at a time would give. Anything unusual gives `Unsuited`, and that way then goes on, and explains it.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+from itertools import repeat
+from types import FunctionType, NoneType
+from typing import Any, Generic, NoReturn, Protocol, TypeVar
+
+import numpy as np
+
+from exactgames.chain.game import Game
+from exactgames.chain.moves import State, Step, UserFunction
+from exactgames.errors import ExactGamesError
+from exactgames.explore.numbering import Numbering
+from exactgames.explore.programs.rewriting.compiling import definition_of
+from exactgames.explore.programs.rewriting.mutations import mutations, outer_names
+from exactgames.explore.reach import Reach
+from exactgames.explore.tracing.commands import Command, Shape, Update, Vector
+from exactgames.explore.tracing.guards import Tree
+from exactgames.explore.tracing.levels import Levels
+from exactgames.explore.tracing.reals import Reals
+from exactgames.explore.tracing.terms import Affine, Term, slot_terms, value_of
+from exactgames.explore.tracing.trace import Thresholds, Trace
+from exactgames.explore.tracing.tracers import Tracer, plain, plain_within
+from exactgames.explore.weights import FloatReader
+from exactgames.linalg.row_arrays import RowArrays
+from exactgames.linalg.rows import Row, Unsuited
+
+Node = TypeVar("Node")
+
+FIRST_COMMANDS = 60  # that may be found before they have to pay
+STATES_FOR_A_COMMAND = 30  # with fewer, tracing is not worth while
+STATES_FOR_A_LEVEL = 8  # likewise
+MOST_MOVES = 2000  # from one state
+
+_TELLING = {"type", "callable", "print", "eval", "exec", "locals"}  # by which code tells a tracer, or shows its calls
+
+
+class Rules(Protocol[Node]):
+    """What tracing needs of a game's rules."""
+
+    def node(self, state: State, numbering: Numbering) -> Node: ...
+
+    def rows_of(self, node: Node) -> Sequence[Row]:
+        """Return all the rows of a node: none at an ending, and else one for each action."""
+
+
+def is_traceable(game: Game, reach: Reach) -> bool:
+    """Return whether the code cannot tell a tracer from a number, nor keep one for later."""
+    own = [f for f in game.functions if str(getattr(f, "__module__", "")).startswith("exactgames.games")]
+    if game.key is not None or game.form == "rates" or not (reach.functions or own):
+        return False
+    if reach.sees_identity or reach.handles_errors or not reach.names.isdisjoint(_TELLING):
+        return False
+    if any(hasattr(type(value), "cache_info") or hasattr(type(value), "__missing__") for value in reach.objects):
+        return False
+    definitions = [definition_of(f) if isinstance(f, FunctionType) else None for f in (*reach.functions, *own)]
+    return all(node and not mutations(node) and not outer_names(node) for node in definitions)
+
+
+def _skeleton(state: Any, numbers: list[Any]) -> Hashable:
+    """Return the state with `int` in the place of each whole number, and add those to the list."""
+    if (kind := type(state)) is int or kind is Tracer:
+        numbers.append(state)
+        return int
+    if kind in (str, bool, NoneType, bytes) or (issubclass(kind, Enum) and kind.__eq__ is object.__eq__):
+        return None, state
+    if issubclass(kind, tuple) and not kind.__dictoffset__ and kind.__eq__ is tuple.__eq__:
+        return kind, *[_skeleton(part, numbers) for part in tuple.__iter__(state)]
+    raise Unsuited
+
+
+def _loosely(skeleton: Any, forgets_types: bool) -> Hashable:
+    """Return the skeleton without its truth values. If it `forgets_types`, all that equal states share is left."""
+    if skeleton is int or skeleton[0] is None:
+        return (int if forgets_types else bool) if skeleton is not int and type(skeleton[1]) is bool else skeleton
+    return tuple if forgets_types else skeleton[0], *(_loosely(part, forgets_types) for part in skeleton[1:])
+
+
+def _built(skeleton: Any, columns: Iterator[Iterable[object]], count: int) -> Iterable[Any]:
+    """Return so many states with this skeleton, whose numbers come from the next columns."""
+    if skeleton is int:
+        return next(columns)
+    kind, *parts = skeleton
+    if kind is None:
+        return repeat(parts[0], count)
+    items = zip(*[_built(part, columns, count) for part in parts]) if parts else repeat((), count)
+    return items if kind is tuple else map(tuple.__new__, repeat(kind), items)
+
+
+class _Plainly(BaseException):
+    """The slots that are its argument must hold plain numbers."""
+
+
+def _plainly(slots: Thresholds, _: bool) -> NoReturn:
+    raise _Plainly(slots)
+
+
+class _Tokens:
+    """The states that one state leads to. The guard says which of them are equal, so no two of them ever are."""
+
+    def __init__(self, trace: Trace, source: Update, may_stay: bool) -> None:
+        """Only if it `may_stay` does it matter whether a state leads to itself."""
+        self._trace = trace
+        self.updates: list[Update] = [] if may_stay else [source]
+        self._tokens: dict[Update, int] = {}
+        self._by_form: dict[Shape, dict[Hashable, list[int]]] = {}  # those of one form differ by constants
+        if may_stay:
+            self.of(source)
+
+    def of(self, update: Update) -> int:
+        if (token := self._tokens.get(update)) is None:
+            form = tuple([term.terms if type(term) is Affine else () for term in update.terms])
+            forms = self._by_form.setdefault(update.shape, {})
+            rivals = (other for its_form, others in forms.items() if its_form != form for other in others)
+            if (
+                token := next((k for k in rivals if self._are_equal(update.terms, self.updates[k].terms)), None)
+            ) is None:
+                forms.setdefault(form, []).append(token := len(self.updates))
+                self.updates.append(update)
+                if token > MOST_MOVES:
+                    raise Unsuited
+            self._tokens[update] = token
+        return token
+
+    def _are_equal(self, ones: Sequence[Term], others: Sequence[Term]) -> bool:
+        differences = [one - other for one, other in zip(ones, others)]
+        if any(type(difference) is not Affine and difference for difference in differences):
+            return False
+        values = [value_of(difference, self._trace.values) for difference in differences]
+        unequal = [pair for pair in zip(differences, values) if pair[1]]
+        for difference, value in [max(unequal, key=lambda pair: abs(pair[1]))] if unequal else zip(differences, values):
+            self._trace.compare(difference, value, 0, for_equality=True)
+        return not unequal
+
+
+@dataclass
+class Traced(Generic[Node]):
+    """A whole game. The node of state i is ``nodes[rows.kinds[i]]``, but with the targets of its row in `rows`."""
+
+    states: tuple[State, ...]
+    rows: RowArrays
+    nodes: Sequence[Node]
+
+
+class RuleTracer(Generic[Node]):
+    """The commands of a game. `rules_for` makes the rules that the explorer would use, for a variant of the game."""
+
+    def __init__(self, game: Game, rules_for: Callable[[Game], Rules[Node]], done: int) -> None:
+        self.shapes: list[Shape] = []
+        self._skeletons: dict[Hashable, Shape] = {}
+        self._by_number: list[Hashable] = []
+        self._loose: dict[Hashable, Hashable] = {}
+        self._nodes: dict[Command, Node] = {}
+        self._state: State = None  # which the token 0 stands for
+        self._reals, self._taught, self._done = Reals(FloatReader()), 0, done
+        self._game = game
+        self._rules = rules_for(
+            replace(
+                game,
+                start=0,
+                move=self._move,
+                until=self._asking(game.until),
+                payoff=self._asking(game.payoff),
+                player=self._asking(game.player),
+                actions=game.actions and self._actions,
+            )
+        )
+
+    def _asking(self, function: UserFunction | None) -> UserFunction | None:
+        return function and (lambda _: plain(function(self._state)))
+
+    def _actions(self, _: int) -> object:
+        assert self._game.actions is not None
+        actions = self._game.actions(self._state)
+        if type(actions) not in (list, tuple, range):
+            if not hasattr(actions, "__next__"):
+                raise Unsuited
+            actions = list(actions)
+        for action in (actions := plain_within(list(actions))):
+            _skeleton(action, numbers := [])
+            if Tracer in map(type, numbers):
+                raise Unsuited
+        return actions
+
+    def _move(self, _: int, *rest: object) -> object:
+        given: Any = self._game.move(self._state, *rest)
+        if self._game.form == "turn":
+            return self._token(given)
+        pairs = given.items() if isinstance(given, Mapping) else given
+        return [(self._token(target), plain(chance)) for target, chance in pairs]
+
+    def _token(self, target: object) -> object:
+        if type(target) is Step:
+            return Step(self._token(target.next_state), plain(target.reward))
+        shape, numbers = self._shape_of(target)
+        terms = [x._term if type(x) is Tracer and x._trace is self._trace else plain(x) for x in numbers]
+        return self._tokens.of(Update(shape, tuple(terms)))
+
+    def _shape_of(self, state: object) -> tuple[Shape, list[Any]]:
+        if (shape := self._skeletons.get(skeleton := _skeleton(state, numbers := []))) is None:
+            strict = _loosely(skeleton, forgets_types=False)
+            if state is None or self._loose.setdefault(_loosely(skeleton, forgets_types=True), strict) != strict:
+                raise Unsuited  # two states may be equal without being alike
+            shape = self._skeletons[skeleton] = Shape(len(self.shapes), len(numbers), frozenset(), is_ending=False)
+            shape.kept = frozenset(range(shape.size))
+            self.shapes.append(shape)
+            self._by_number.append(skeleton)
+        return shape, numbers
+
+    def tree_of(self, shape: Shape) -> Tree[Command]:
+        return shape.tree
+
+    def move_at(self, state: Vector) -> Command:
+        shape = self.shapes[state[-1]]
+        while (command := shape.tree.find(state)) is None:
+            try:
+                command = self._taught_at(state, shape.tree.by_value)
+            except _Plainly as signal:
+                if {*signal.args[0]} <= {*shape.tree.by_value}:
+                    raise Unsuited from None
+                shape.tree = Tree(sorted({*shape.tree.by_value, *signal.args[0]}))
+            else:
+                shape.tree.add(state, command.guard, command)
+        if not command.is_checked and state != command.values:
+            real = self._taught_at(state, range(shape.size))
+            if self._nodes.pop(real) != self._nodes[command] or real.targets(state) != [*command.targets(state)]:
+                raise Unsuited
+            command.is_checked = True
+        return command
+
+    def _taught_at(self, state: Vector, by_value: Sequence[int]) -> Command:
+        self._taught += 1
+        if self._taught > 2 * (FIRST_COMMANDS + max(self._done, len(self._levels.states)) // STATES_FOR_A_COMMAND):
+            raise Unsuited
+        shape = self.shapes[state[-1]]
+        self._trace = trace = Trace(state, shape.kept, {}, _plainly, self._reals)
+        terms = [state[k] if k in by_value else term for k, term in enumerate(slot_terms(shape.size))]
+        numbers = ([Tracer(trace, x, term) if type(term) is Affine else x] for x, term in zip(state, terms))
+        (self._state,) = _built(self._by_number[shape.number], numbers, 1)
+        self._tokens, numbering = _Tokens(trace, Update(shape, tuple(terms)), self._game.until is None), Numbering()
+        rows = self._rules.rows_of(node := self._rules.node(0, numbering))
+        weights = tuple([weight for row in rows for weight in row.weights])
+        if numbering.symbolic or not all(type(weight) is int for weight in weights):
+            raise Unsuited
+        tokens: list[Any] = [numbering.states[j] for row in rows for j in row.targets]
+        row = Row(range(len(weights)), weights, rows[0].divisor if rows else 1)
+        command = Command(shape, state, trace.guard, row, [self._tokens.updates[token] for token in tokens])
+        command.vectors, self._nodes[command] = [update.vector(shape) for update in command.updates], node
+        return command
+
+    def explore(self, starts: Sequence[State], most: int, report: Callable[[int], None]) -> Traced[Node] | None:
+        """Return the whole game, or None if it must be explored one state at a time."""
+
+        def look(_: Vector) -> None:
+            report(len(levels.states))
+            if len(levels.states) > most or levels.level * STATES_FOR_A_LEVEL > max(self._done, len(levels.states)):
+                raise Unsuited
+
+        try:
+            firsts = [(*numbers, shape.number) for shape, numbers in map(self._shape_of, starts)]
+            self._levels = levels = Levels(firsts, self)
+            levels.explore(look)
+        except (Unsuited, ExactGamesError):
+            return None
+        rows, order = levels.rows().breadth_first(len(starts))
+        states = np.empty(len(rows), object)
+        for first, (blank, _, columns) in zip(levels.states.firsts, levels.states.blocks):
+            count = columns.shape[1]
+            built = _built(self._by_number[blank[-1]], iter(columns.tolist()), count)
+            states[first : first + count] = np.fromiter(built, object, count)
+        nodes = [self._nodes[command] for command in levels.used]
+        return Traced(tuple(states[order].tolist()), rows, [nodes[0], *nodes])  # the kinds count from 1

@@ -1,0 +1,330 @@
+"""Generated games of whole numbers, solved from commands and by a plain table of chances that traces nothing.
+
+For a longer search, set EXACTGAMES_EXAMPLES to the number of games, and EXACTGAMES_SEED to any number.
+"""
+
+import bisect
+import linecache
+import math
+import operator
+import os
+import random
+import textwrap
+from collections import Counter, deque, namedtuple
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from fractions import Fraction
+from itertools import product
+from unittest import mock
+
+import numpy as np
+import pytest
+from hypothesis import Phase, event, given, seed, settings
+from hypothesis import strategies as st
+
+import exactgames as eg
+from exactgames.explore.programs import runs, search
+from exactgames.explore.tracing import levels, state_arrays, tracers
+from exactgames.explore.tracing.guards import Guard, Tree
+from exactgames.explore.tracing.terms import slot_terms, value_of
+
+Pair = namedtuple("Pair", "first second")
+
+
+@dataclass(frozen=True)
+class Frozen:
+    value: int
+
+
+class Box:
+    __slots__ = ("__dict__", "slot")
+
+
+LIBRARIES = {
+    "random": random, "math": math, "operator": operator, "bisect": bisect, "np": np, "Fraction": Fraction,
+    "Decimal": Decimal, "deque": deque, "Pair": Pair, "Frozen": Frozen, "Box": Box, "replace": replace,
+    "TABLE": [3, -1, 4, 1, -5], "JUMPS": {1: 4, 3: -2}, "__name__": "generated",
+}  # fmt: skip
+LEAVES = ["X", "Y", "Z", "X", "Y", "d", "e", "i", "1", "2", "-3", "7"]
+NUMBERS = [
+    "({} + {})", "({} - {})", "({} + {})", "({} - {})", "({} * {})", "(-{})", "({} // 2)", "({} // -3)", "({} % 3)",
+    "({} % -4)", "abs({})", "min({}, {})", "max({}, {})", "({} if TEST else {})", "({} + (TEST))", "(~{})",
+    "divmod({}, 3)[1]", "sum([{}, {}])", "sorted([{}, {}, 1])[1]",
+]  # fmt: skip
+PINNING = [
+    "TABLE[{} % 5]", "JUMPS.get({}, 0)", "({} & 5)", "({} >> 1)", "({} ** 2 % 7)", "len(str({}))", "len(range({} % 4))",
+    "int({} / 2)", "round({} * 0.4)", "math.gcd({}, 6)", "({}).bit_length()", "bisect.bisect([0, 2], {})",
+    "int(Fraction({}, 2))", "int(Decimal({}) / 2)", "int(np.array([{}, 1]).sum())", "int(np.int64(2) * ({} % 9))",
+    "len({{{}, {}}})", "len([0] * ({} % 3))", "int(f'{{{}:d}}'[-1])", "(1 if type({}) is int else 5)",
+    "(2 if isinstance({}, int) else 5)", "(12 // {})", "(7 % {})", "TABLE[{}]", "int(Fraction(1, 2) * {})",
+]  # fmt: skip
+HUGE = ["({} * 2**61 // 2**60)", "(({} + 2**63) % 5)", "({} * 2**40 * 2**40 * {} // 2**80)", "({} * 10**30 % 7)"]
+TESTS = [
+    "{} < {}", "{} <= {}", "{} > {}", "{} >= {}", "{} == {}", "{} != {}", "{} > 1.5", "{} == 2.0", "{} <= -0.5",
+    "{} < Fraction(7, 3)", "{} < math.inf", "not {}", "0 < {} < 4", "{} in (1, 2)", "{} in range(3)", "{} > 2**70",
+]  # fmt: skip
+
+# Where a number is kept: the lines that set it up, how it is read, and how it is written.
+HOMES = [
+    ("V = START", "V", "V = {}"),
+    ("global V\nV = START", "V", "V = {}"),
+    ("V = Box()\nV.at = START", "V.at", "V.at = {}"),
+    ("V = Box()\nV.slot = START\nV2 = V", "V2.slot", "V.slot = {}"),
+    ("V = [5, START]\nV2 = [V]", "V2[0][1]", "V[1] = {}"),
+    ("V = {'a': START}", "V['a']", "V['a'] = {}"),
+    ("V = (0, (START, 'x'))", "V[1][0]", "V = (0, ({}, 'x'))"),
+    ("V = V2 = Pair(START, 0)", "V2.first", "V = V2 = Pair({}, V.first % 2)"),
+    ("V = Frozen(START)", "V.value", "V = replace(V, value={})"),
+    ("V = {Frozen(START)}", "next(iter(V)).value", "V = {{Frozen({})}}"),
+    ("V = deque([START], 1)", "V[0]", "V.append({})"),
+    ("V = [START]", "V[-1]", "V.append({})"),
+    ("SHARED['V'] = START", "SHARED['V']", "SHARED['V'] = {}"),
+    ("V = START\ndef get_V():\n    return V", "get_V()", "V = {}"),
+    ("V = keeper(START)\nnext(V)", "V.send(None)", "V.send([{}])"),
+]
+KEEPER = """
+SHARED = {"x": 0}
+
+def keeper(value):
+    while True:
+        new = yield value
+        if new:
+            value = new[0]
+        new = None
+"""
+
+
+@st.composite
+def numbers(draw, forms, depth=2):
+    if not depth or not draw(st.integers(0, 3)):
+        return draw(st.sampled_from(LEAVES))
+    form = draw(st.sampled_from(forms))
+    if "TEST" in form:
+        form = form.replace("TEST", draw(st.sampled_from(TESTS)))
+    return form.format(*(draw(numbers(forms, depth - 1)) for _ in range(4)))
+
+
+@st.composite
+def games(draw):
+    """Return the start, the lines of a pass as (test, variable, value), the test for the end, and the result."""
+    forms = NUMBERS + draw(st.sampled_from([[], [], PINNING, HUGE]))
+    value = numbers(forms)
+    test = st.builds(str.format, st.sampled_from(TESTS), value, value)
+    bounded = st.builds(str.format, st.sampled_from(["{} % 7", "max(-4, min({}, 4))", "{} % -5"]), value)
+    line = st.tuples(st.just("True") | test, st.sampled_from("XYZ"), bounded)
+    step = st.builds(lambda name, by: ("True", name, f"{name} + {by}"), st.sampled_from("XYZ"), st.sampled_from("de1"))
+    lines = draw(st.lists(line | step, min_size=1, max_size=4))
+    result = draw(st.sampled_from(["X", "(X, Y)", "Z + X", "Y > 1"]) | value)
+    return draw(st.tuples(*[st.integers(-2, 3)] * 3)), lines, draw(st.just("False") | test), result
+
+
+def compiled(source):
+    name = f"<program {hash(source)}>"
+    linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
+    exec(compile(source, name, "exec"), module := dict(LIBRARIES))
+    return module
+
+
+def plain_pass(lines):
+    body = "".join(f"    if {test}:\n        {name} = {value}\n" for test, name, value in lines)
+    return f"def one_pass(X, Y, Z, d, e, i):\n{body}    return X, Y, Z\n"
+
+
+DRAWS = list(product((-1, 0, 2), (0, 1)))
+
+
+def tabulated(game, passes):
+    start, lines, stop, result = game
+    module = compiled(
+        f"{plain_pass(lines)}over = lambda X, Y, Z, d, e, i: {stop}\nend = lambda X, Y, Z, d, e, i: {result}"
+    )
+    now, results = {start: Fraction(1)}, Counter()
+    for i in range(passes):
+        later = Counter()
+        for (state, chance), dice in product(now.items(), DRAWS):
+            after = module["one_pass"](*state, *dice, i)
+            if module["over"](*after, *dice, i) or i == passes - 1:
+                results[module["end"](*after, *dice, i)] += chance / len(DRAWS)
+            else:
+                later[after] += chance / len(DRAWS)
+        now = later
+    return dict(results)
+
+
+def simulation(game, homes, passes):
+    start, lines, stop, result = game
+
+    def read(text):
+        for name, (_, reading, _) in zip("XYZ", homes):
+            text = text.replace(name, reading.replace("V", name.lower()))
+        return text
+
+    set_up = [home[0].replace("START", str(x)).replace("V", name) for name, home, x in zip("xyz", homes, start)]
+    body = ["d = random.choice([-1, 0, 2])", "e = random.randint(0, 1)"]
+    for test, name, value in lines:
+        body += [
+            f"if {read(test)}:",
+            "    " + homes["XYZ".index(name)][2].replace("V", name.lower()).format(read(value)),
+        ]
+    body += [f"if ({read(stop)}) or i == {passes - 1}:", f"    return {read(result)}"]
+    loop = f"for i in range({passes}):\n" + textwrap.indent("\n".join(body), "    ")
+    return compiled(KEEPER + "def play():\n" + textwrap.indent("\n".join([*set_up, loop]), "    "))["play"]
+
+
+def as_if_large(stack, method):
+    """Let a small game be explored as a large one is."""
+    small = {"STATES_BEFORE_COMPOSING": 4} if method != "one by one" else {}
+    if method in ("tables", "dicts"):
+        small |= {"STATES_BEFORE_ARRAYS": 4, "WIDE_LEVEL": 0, "MUCH_REUSE": 0}
+        stack.enter_context(mock.patch.object(levels, "FEW_STATES", 1))
+    if method == "dicts":
+        stack.enter_context(mock.patch.multiple(state_arrays, SPARE_CELLS=0, CELLS_FOR_A_STATE=2))
+    if small:
+        stack.enter_context(mock.patch.multiple(search, **small))
+
+
+def searched(test):
+    examples = int(os.environ.get("EXACTGAMES_EXAMPLES", "60"))
+    return seed(int(os.environ.get("EXACTGAMES_SEED", "0")))(
+        settings(max_examples=examples, phases=[Phase.generate])(test)
+    )
+
+
+@searched
+@given(
+    games(),
+    st.tuples(*[st.sampled_from(HOMES)] * 3),
+    st.sampled_from([3, 7]),
+    st.sampled_from(["one by one", "composed", "tables", "dicts"]),
+)
+def test_commands_agree_with_a_table_of_chances(game, homes, passes, method):
+    play = simulation(game, homes, passes)
+    with ExitStack() as stack:
+        as_if_large(stack, method)
+        stack.enter_context(mock.patch("exactgames.simulation.GUARDED_GAMES", 1))  # which would mend a fault unseen
+        try:
+            expected = tabulated(game, passes)
+        except (ZeroDivisionError, IndexError) as error:
+            event("raises")
+            with pytest.raises(eg.RulesError, match=type(error).__name__):
+                eg.exact(play)
+        else:
+            assert dict(eg.exact(play).items()) == expected
+
+
+@given(st.lists(st.tuples(st.integers(-4, 4), st.integers(-4, 4)), min_size=1, max_size=40), st.randoms())
+def test_a_tree_leads_only_to_a_guard_that_holds(states, choices):
+    x, y = slot_terms(2)
+    tree = Tree()
+    for state in states:
+        if tree.find(state) is None:
+            guard = Guard()
+            for term in choices.sample([x, y, x - y, 3 - 2 * x, x * y, (x + y) % 3], 3):
+                value, other = value_of(term, state), choices.randint(-3, 3)
+                spans = [{"low": min(value, other)}, {"high": max(value, other)}, {"low": value, "high": value}]
+                guard.require(term, **choices.choice([*spans, {"excluded": {other} - {value}}]))
+            tree.add(state, guard, guard)
+            assert tree.find(state) is guard
+    for state in product(range(-4, 5), repeat=2):
+        for form, (low, high, excluded) in (tree.find(state) or {}).items():
+            value = value_of(type(x)(form, 0), state)
+            assert low <= value <= high and value not in excluded
+
+
+def ruin(purse, goal):
+    bets = 0
+    while 0 < purse < goal:
+        purse += random.choice([-1, 1])
+        bets += 1
+    return bets
+
+
+def count_runs(monkeypatch):
+    counted, run = Counter(), runs.Runner.run
+
+    def counting(runner, *given):
+        counted.update(runs=1, draws=len(given[0]))
+        return run(runner, *given)
+
+    monkeypatch.setattr(runs.Runner, "run", counting)
+    monkeypatch.setattr("exactgames.simulation.GUARDED_GAMES", 0)
+    return counted
+
+
+def test_depth_costs_no_runs(monkeypatch):
+    counted = count_runs(monkeypatch)
+    assert eg.exact(ruin, 1, 3000).mean() == 2999
+    assert counted["runs"] < 200 and counted["draws"] < 2000
+
+
+def test_a_long_loop_is_one_shape(monkeypatch):
+    def survives(days):
+        for _ in range(days):  # noqa: SIM110
+            if random.randrange(1000) == 0:
+                return False
+        return True
+
+    counted = count_runs(monkeypatch)
+    assert eg.exact(survives, 3000).pmf(True) == Fraction(999, 1000) ** 3000
+    assert counted["runs"] < 50
+
+
+def race(players, goal):
+    spots, turns = [0] * players, 0
+    while True:
+        for who in range(players):
+            spots[who] = max(0, spots[who] + random.choice([-2, 1, 2, 3]))
+            turns += 1
+            if spots[who] >= goal:
+                return who, turns
+
+
+def test_a_large_game_agrees_with_its_stated_chain(monkeypatch):
+    def step(state):
+        who, *spots = state
+        ends = (max(0, spots[who] + gain) for gain in (-2, 1, 2, 3))
+        return [
+            (str(who) if end >= 14 else ((who + 1) % 3, *spots[:who], end, *spots[who + 1 :]), "1/4") for end in ends
+        ]
+
+    counted = count_runs(monkeypatch)
+    law, chain = (
+        eg.exact(race, 3, 14, digits=15),
+        eg.Chain.from_rules((0, 0, 0, 0), step, until=lambda s: type(s) is str),
+    )
+    assert counted["runs"] < 1000 and not isinstance(law._law.data.rows, list)
+    assert str(law.part(1).variance()) == str(chain.length(digits=15).variance())
+    assert str(law.part(0).pmf(2)) == str(chain.outcomes(digits=15)["2"])
+    assert len(law.chain.states) == len(chain.states) + 1
+    assert all(
+        len({move.next_state for move in moves}) == len(moves) for moves in map(law.chain.moves, law.chain.states)
+    )
+
+
+def test_a_second_state_shows_up_a_wrong_tracer(monkeypatch):
+    def walk():
+        at = 3
+        for _ in range(4):
+            at = abs(at - random.randint(0, 3))
+        return at > 1
+
+    expected = eg.exact(walk).pmf(True)
+    monkeypatch.setattr(tracers.Tracer, "__abs__", lambda tracer: tracer.pinned() * 0 + abs(tracer._value))
+    assert eg.exact(walk).pmf(True) == expected
+    monkeypatch.setattr(tracers.Tracer, "__abs__", lambda tracer: tracer if tracer._value > 0 else -tracer)
+    monkeypatch.setattr("exactgames.simulation.GUARDED_GAMES", 0)
+    assert eg.exact(walk).pmf(True) == expected
+
+
+def test_a_count_in_two_places_is_one_total():
+    def roll_for(count):
+        return count if random.randint(1, 6) == 6 else None
+
+    def play():
+        rolls = 1
+        while (result := roll_for(rolls)) is None:
+            rolls += 1
+        return result
+
+    assert eg.exact(play).variance() == 30
