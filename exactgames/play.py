@@ -28,6 +28,7 @@ from exactgames.decisions.solving import solved
 from exactgames.decisions.strategy_iteration import StrategyValues
 from exactgames.errors import ArgumentError, RulesError, UndefinedError, brief
 from exactgames.linalg.components import members_of
+from exactgames.linalg.rows import Row
 from exactgames.linalg.solver import Accuracy, Method, Solving
 from exactgames.numbers.convert import divide, to_public
 from exactgames.numbers.display import FIGURES
@@ -280,7 +281,11 @@ class Play(Result, Generic[S, A]):
     def _warn_if_endless(self) -> None:
         """Warn if best play may never end. That may be best only because a dead end was left out of `until`."""
         arena = self._arena
-        rows = [self._taken(i).row if offered else NO_MOVES for i, offered in enumerate(arena.options)]
+        rows: Sequence[Row]
+        if isinstance(self._valuation, StrategyValues):
+            rows = self._valuation.rows
+        else:
+            rows = [self._taken(i).row if offered else NO_MOVES for i, offered in enumerate(arena.options)]
         played = ChainData(tuple(arena.states), rows, frozenset(arena.payoffs), arena.start)
         if traps := from_start(played).traps:
             i = members_of(traps[0])[0]

@@ -5,7 +5,6 @@ they leave open are made exactly, on the states that those actions reach. This i
 so a strategy that passes is a best one, provided that it ends play and that the tied actions cannot stall.
 """
 
-from collections.abc import Sequence
 from functools import cached_property
 from operator import mul
 
@@ -14,12 +13,12 @@ from gmpy2 import lcm
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import connected_components
 
-from exactgames.chain.data import NO_MOVES
-from exactgames.decisions.arena import Arena, Option
+from exactgames.decisions.arena import Arena
 from exactgames.decisions.float_strategy import float_policy, in_floats
+from exactgames.decisions.option_arrays import OptionArrays
 from exactgames.decisions.part import can_stall
 from exactgames.decisions.strategy_iteration import StrategyValues
-from exactgames.linalg.arrays import Places, Weights, Wholes, wholes
+from exactgames.linalg.arrays import Places, Weights, Wholes, compact, product, shifted, starts_of, wholes
 from exactgames.linalg.enclosure import Enclosure, Enclosures
 from exactgames.linalg.row_arrays import RowArrays
 from exactgames.linalg.rows import Unsuited, Vector
@@ -31,38 +30,54 @@ BITS = 70
 MOST_ROUNDS = 20
 
 
-def _is_still(i: int, offered: Sequence[Option]) -> bool:
-    """Return whether a state is an ending, or has one option, which stays there and pays nothing."""
-    return all(option.rewards is None and {*option.row.targets} == {i} for option in offered) and len(offered) < 2
-
-
 class _OptionTable:
-    """The options of the `members`, the states that are not still, as arrays. Values are over `denominator`."""
+    """The options of the `members`, as arrays. Values are over `denominator`.
+
+    The other states are *still*: each is an ending, or has one option, which stays there and pays nothing.
+    """
 
     def __init__(self, arena: Arena) -> None:
         self.arena, size = arena, len(arena.states)
-        self.members = [i for i, offered in enumerate(arena.options) if offered[1:] or not _is_still(i, offered)]
-        options = [option for i in self.members for option in arena.options[i]]
-        self.counts = np.array([len(arena.options[i]) for i in self.members], np.int64)
-        self.firsts, self.owners = self.counts.cumsum() - self.counts, np.repeat(range(len(self.counts)), self.counts)
-        self.signs = np.array([arena.sign(i) for i in self.members])
-        self.divisors = wholes(int(option.row.divisor) for option in options)
-        paid = {k: sum(map(mul, o.row.weights, o.rewards)) for k, o in enumerate(options) if o.rewards}
-        self.denominator = int(lcm(1, *{value.denominator for value in (*paid.values(), *arena.payoffs.values())}))
+        counts, self._rows, samples = OptionArrays.of(arena.options).one_by_one()
+        self._firsts = np.where(counts > 0, starts_of(counts)[:-1], -1)  # among the options of all the states
+        paid = [sum(map(mul, option.row.weights, option.rewards or ())) for option in samples]
+        owners = np.repeat(np.arange(size), counts)
+        is_member = counts > 1
+        is_member[owners[self._rows.by_row([option.rewards is not None for option in samples]) > 0]] = True
+        sources = np.repeat(owners, np.diff(self._rows.starts))
+        is_member[sources[sources != self._rows.targets]] = True
+        self.members = np.flatnonzero(is_member)
+        if not len(self.members):
+            raise Unsuited
+        self.counts, options = counts[self.members], self._rows.picked(np.flatnonzero(is_member[owners]))
+        self.firsts, self.owners = starts_of(self.counts)[:-1], np.repeat(np.arange(len(self.counts)), self.counts)
+        self.signs = np.where(np.asarray(arena.players)[self.members], -arena.aim, arena.aim)
+        self.denominator = int(lcm(1, *{value.denominator for value in (*paid, *arena.payoffs.values())}))
         payoffs = np.zeros(size, object)
         payoffs[list(arena.payoffs)] = wholes(int(payoff * self.denominator) for payoff in arena.payoffs.values())
-        weights, places = RowArrays.of([option.row for option in options]).weights(size), np.full(size, -1)
-        places[self.members] = range(len(self.members))
-        is_inner = places[weights.targets] >= 0
-        self.incomes = weights.only(~is_inner) @ payoffs
-        self.incomes[list(paid)] += wholes(int(value * self.denominator) for value in paid.values())
-        self.leaves = np.bincount(weights.owners[~is_inner], minlength=len(options)) > 0
-        inner = weights.only(is_inner)
+        weights, self.divisors = options.weights(size), options.divisors
+        is_inner = is_member[weights.targets]
+        outer, inner = weights.only(~is_inner), weights.only(is_inner)
+        rewards = options.by_row([*(int(value * self.denominator) for value in paid), 0])
+        self.incomes, self.leaves = compact(outer @ compact(payoffs) + rewards), outer.counts > 0
+        places = (is_member.cumsum() - 1).astype(inner.targets.dtype)
         self.weights = Weights(inner.starts, places[inner.targets], inner.weights, len(self.members))
 
     def proposal(self) -> Places:
-        income = in_floats(self.incomes.tolist(), self.divisors.tolist())
-        return float_policy(self.weights.over(self.divisors), income, self.signs.tolist(), self.counts)
+        if object in (self.incomes.dtype, self.divisors.dtype):
+            income = in_floats(self.incomes.tolist(), self.divisors.tolist())
+        else:
+            income = self.incomes / self.divisors
+        return float_policy(self.weights.over(self.divisors), income, self.signs, self.counts)
+
+    def rows_under(self, chosen: Places) -> RowArrays:
+        """Return the row of each state, when it takes the option at this place among its own."""
+        return self._rows.picked(self._firsts + chosen)
+
+    def _among_options(self, places: Places | list[int]) -> np.ndarray:
+        is_among = np.zeros(len(self.owners), bool)
+        is_among[places] = True
+        return is_among
 
     def components(self, is_allowed: np.ndarray) -> tuple[Places, csr_matrix]:
         """Return each member's strongly connected component under these options, and the moves between members."""
@@ -74,24 +89,28 @@ class _OptionTable:
     def ends_play(self, policy: Places) -> bool:
         """Return whether the policy surely leaves the members, as it does if every component has a way out."""
         taken = self.firsts + policy
-        labels, graph = self.components(np.isin(np.arange(len(self.owners)), taken))
+        labels, graph = self.components(self._among_options(taken))
         sources, targets = graph.nonzero()
         onward = sources[labels[sources] != labels[targets]]
-        return len(np.union1d(labels[self.leaves[taken]], labels[onward])) == labels.max() + 1
+        return bool(
+            np.bincount(np.append(labels[self.leaves[taken]], labels[onward]), minlength=labels.max() + 1).all()
+        )
 
     def advantages(self, values: Enclosure) -> tuple[Wholes, Wholes]:
         """Return what each option gains for its player against these values, times a positive number, and the error."""
-        (middles, errors), scale = values.at(), values.scale
-        gains = (self.incomes << scale) + self.weights @ middles - self.divisors * middles[self.owners]
-        return gains * self.signs[self.owners], self.weights @ errors + self.divisors * errors[self.owners]
+        gains = shifted(self.incomes, values.scale).astype(object, copy=False)
+        for digit, shift in values.digits:
+            gains = gains + shifted(self.weights @ digit - product(self.divisors, digit[self.owners]), shift)
+        errors = values.errors()
+        return gains * self.signs[self.owners], self.weights @ errors + product(self.divisors, errors[self.owners])
 
     def ties_can_stall(self, best: dict[int, list[int]], policy: Places) -> bool:
         """Return whether the `best` options can hold play for ever. Only a component with a tie can, not the policy."""
-        is_allowed = np.isin(np.arange(len(self.owners)), self.firsts + policy)
+        is_allowed = self._among_options(self.firsts + policy)
         is_allowed[[self.firsts[k] + choice for k, choices in best.items() for choice in choices]] = True
         labels, _ = self.components(is_allowed)
         suspects = np.flatnonzero(np.isin(labels, labels[list(best)])).tolist()
-        place = {self.members[k]: number for number, k in enumerate(suspects)}
+        place = {int(self.members[k]): number for number, k in enumerate(suspects)}
         allowed = ([self.arena.options[i][c] for c in best.get(k, [policy[k]])] for k, i in zip(suspects, place))
         return can_stall([[[place.get(j, len(place)) for j in o.row.targets] for o in offered] for offered in allowed])
 
@@ -102,8 +121,8 @@ class CertifiedValues(StrategyValues):
     def __init__(self, table: _OptionTable, policy: Places, method: Method) -> None:
         arena, chosen = table.arena, np.zeros(len(table.arena.states), np.int64)
         chosen[table.members] = policy
-        super().__init__(arena, chosen.tolist(), method)
-        incomes = np.zeros(len(chosen), object)
+        super().__init__(arena, chosen.tolist(), table.rows_under(chosen), method)
+        incomes = np.zeros(len(chosen), table.incomes.dtype)
         incomes[table.members] = table.incomes[table.firsts + policy]
         self._members, self._incomes, self._denominator = table.members, Vector(incomes.tolist()), table.denominator
         self._bounds: dict[Accuracy, Vector] = {}
@@ -120,7 +139,7 @@ class CertifiedValues(StrategyValues):
         return self._enclosures.enclose(self._incomes.values, BITS)
 
     def bounds_at(self, i: int, accuracy: Accuracy) -> Scalar:
-        if self.rows[i] is NO_MOVES:
+        if not self.rows[i].targets:
             return self.arena.payoffs[i]
         if accuracy not in self._bounds:
             values, denominator = self._enclosures.solve(self._incomes, accuracy.bits, transposed=False)
@@ -136,8 +155,6 @@ def _switch(table: _OptionTable, policy: Places, better: dict[int, int]) -> None
 
 def certified(arena: Arena, method: Method) -> CertifiedValues:
     """Return the values of a best strategy. Raise `Unsuited` if floats fail, or if play that never ends may matter."""
-    if all(map(_is_still, range(len(arena.states)), arena.options)):
-        raise Unsuited
     table = _OptionTable(arena)
     policy = table.proposal()
     with progress("checking the strategy", "rounds") as report:
@@ -156,8 +173,8 @@ def certified(arena: Arena, method: Method) -> CertifiedValues:
             rivals: dict[int, list[int]] = {}
             for k, choice in zip(*(column[may_be_best & in_doubt].tolist() for column in (table.owners, choices))):
                 rivals.setdefault(k, []).append(choice)
-            found = values.best_among({table.members[k]: choices for k, choices in rivals.items()})
-            best = {k: found[table.members[k]] for k in rivals}
+            found = values.best_among({int(table.members[k]): choices for k, choices in rivals.items()})
+            best = {k: found[int(table.members[k])] for k in rivals}
             if better := {k: choices[0] for k, choices in best.items() if policy[k] not in choices}:
                 _switch(table, policy, better)
                 continue

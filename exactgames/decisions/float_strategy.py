@@ -22,10 +22,20 @@ FACTORED_STATES = 2000  # and up to here, that of splitting them into components
 SWEEPS = 30  # after each solve of a large game. They carry an improvement further, and cost much less.
 
 
-def first_best(scores: Floats, firsts: Places, owners: Places) -> Places:
-    """Return each state's first option with the greatest score. State i owns the options from ``firsts[i]`` on."""
-    are_best = np.flatnonzero(scores >= np.maximum.reduceat(scores, firsts)[owners])
-    return are_best[np.searchsorted(are_best, firsts)]
+class _Options:
+    """The options of all the states in a row, of which state i has the next ``counts[i]``."""
+
+    def __init__(self, counts: Places) -> None:
+        self.firsts, self.owners = counts.cumsum() - counts, np.repeat(np.arange(len(counts)), counts)
+        is_even = counts.max() * len(counts) <= 2 * len(self.owners)  # and then a table of them is quicker
+        self._table = self.firsts + np.minimum(np.arange(counts.max())[:, None], counts - 1) if is_even else None
+
+    def greatest(self, scores: Floats) -> Floats:
+        return np.maximum.reduceat(scores, self.firsts) if self._table is None else scores.take(self._table).max(axis=0)
+
+    def first_best(self, scores: Floats) -> Places:
+        are_best = np.flatnonzero(scores >= self.greatest(scores)[self.owners])
+        return are_best[np.searchsorted(are_best, self.firsts)]
 
 
 def in_floats(incomes: Sequence[mpq], divisors: Sequence[int]) -> Floats:
@@ -44,11 +54,11 @@ def _values(moves: csr_matrix, income: Floats) -> Floats:
     return FloatSolver(moves).solve(income, tolerance=NOTICEABLE)
 
 
-def float_policy(moves: csr_matrix, income: Floats, signs: Sequence[int], counts: Places) -> Places:
+def float_policy(moves: csr_matrix, income: Floats, signs: Sequence[int] | np.ndarray, counts: Places) -> Places:
     """Return a good option for each state. State i has the next ``counts[i]`` rows of `moves` and of `income`."""
-    size, firsts = len(counts), counts.cumsum() - counts
-    owners = np.repeat(np.arange(size), counts)
-    aims, moves = np.asarray(signs)[owners], DISCOUNT * moves
+    size, options, signs = len(counts), _Options(counts), np.asarray(signs, float)
+    firsts, owners = options.firsts, options.owners
+    aims, moves = signs[owners], DISCOUNT * moves
     if size <= DENSE_STATES and len(owners) <= 10 * DENSE_STATES:
         moves = moves.toarray()
     policy = firsts
@@ -56,7 +66,7 @@ def float_policy(moves: csr_matrix, income: Floats, signs: Sequence[int], counts
 
     def improved(values: Floats) -> tuple[Places, Floats]:
         worths = income + moves @ values
-        best = first_best(scores := aims * worths, firsts, owners)
+        best = options.first_best(scores := aims * worths)
         chosen = np.where(scores[best] - scores[policy] > NOTICEABLE * np.abs(scores[best]), best, policy)
         return chosen, worths[chosen]
 
@@ -67,8 +77,10 @@ def float_policy(moves: csr_matrix, income: Floats, signs: Sequence[int], counts
             if not np.isfinite(values).all():
                 break
             before, (policy, values) = policy, improved(values)
-            for _ in range(SWEEPS if size > FACTORED_STATES and (policy != before).any() else 0):
-                policy, values = improved(values)
+            if size > FACTORED_STATES and (policy != before).any():
+                for _ in range(SWEEPS):
+                    values = signs * options.greatest(aims * (income + moves @ values))
+                policy, _ = improved(values)
     return policy - firsts
 
 

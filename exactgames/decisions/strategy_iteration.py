@@ -7,6 +7,7 @@ For one player this is the policy iteration of Howard (1960).
 
 from collections.abc import Iterable, Mapping, Sequence
 from operator import mul
+from typing import cast
 
 from gmpy2 import mpq
 
@@ -158,19 +159,33 @@ def solve_average(arena: Arena, method: Method) -> StateValues:
     return valuation
 
 
+class _Unvalued(dict[int, Row]):
+    """The rows, each read when it is first needed. A state that has its value is then given none, like an ending."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self._rows = rows
+
+    def __missing__(self, i: int) -> Row:
+        self[i] = row = self._rows[i]
+        return row
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+
 class StrategyValues(StateValues):
     """The exact values under a strategy with no loop that pays, each worked out when it is first needed."""
 
-    def __init__(self, arena: Arena, chosen: list[int], method: Method) -> None:
+    def __init__(self, arena: Arena, chosen: list[int], rows: Sequence[Row], method: Method) -> None:
+        """`rows` are those of the options that are `chosen`."""
         super().__init__(arena)
         self.arena, self.chosen, self.method = arena, chosen, method
         alone = [(choice,) for choice in range(max(chosen) + 1)]
         self.best = list(map(alone.__getitem__, chosen))
-        self.rows = [offered[k].row if offered else NO_MOVES for offered, k in zip(arena.options, chosen)]
-        self._unvalued = self.rows.copy()  # a state that has its value counts as an ending
+        self.rows, self._unvalued = rows, _Unvalued(rows)
 
     def work_out(self, states: Iterable[int]) -> None:
-        rows, options = self._unvalued, self.arena.options
+        rows, options = cast("list[Row]", self._unvalued), self.arena.options
         if not (wanted := [i for i in states if rows[i].targets]):
             return
         components = [part for part in components_from(rows, wanted, True) if rows[members_of(part)[0]].targets]

@@ -15,6 +15,7 @@ from exactgames.explore.reach import Reach
 from exactgames.explore.weights import Moves
 from exactgames.linalg.rows import MANY_ROWS, Row
 from exactgames.numbers.types import Scalar
+from exactgames.runtime.garbage import rarely_collected
 from exactgames.runtime.usercode import blame, require_function, truth
 
 if TYPE_CHECKING:
@@ -111,7 +112,8 @@ def _traced_data(traced: "Traced[Row]", start: Mapping[int, Scalar], is_symbolic
     endings = frozenset(ByKind(rows.kinds, [node is NO_MOVES or None for node in traced.nodes]))
     if len(rows) >= MANY_ROWS:
         return ChainData(traced.states, rows, endings, start, is_symbolic, rewards or {})
-    return ChainData(traced.states, rows.items(), endings, start, is_symbolic, dict(rewards))
+    with rarely_collected():
+        return ChainData(traced.states, rows.items(), endings, start, is_symbolic, dict(rewards))
 
 
 def explored(game: Game) -> ChainData:

@@ -69,6 +69,18 @@ def starts_of(counts: Places) -> Places:
     return starts
 
 
+def runs(firsts: Places, counts: Places) -> Places:
+    """Return so many places from each first one on, one run after another.
+
+    >>> runs(np.array([7, 2]), np.array([2, 3])).tolist()
+    [7, 8, 2, 3, 4]
+    """
+    starts = starts_of(counts)
+    places = np.repeat(firsts - starts[:-1], counts)
+    places += np.arange(starts[-1], dtype=places.dtype)
+    return places
+
+
 class Weights:
     """A sparse matrix of whole numbers. Row i has the entries from ``starts[i]`` on, in the columns `targets`."""
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TypeVar, overload
+from typing import Any, TypeVar, overload
 
 T = TypeVar("T")
 
-LOOKUPS_BEFORE_LISTING = 50  # with one for each so many items, all of them are likely to be wanted
+ITEMS_FOR_A_LOOKUP = 3  # are listed in the time that one takes on its own
 
 
 class Deferred(Sequence[T]):
@@ -36,12 +36,13 @@ class Deferred(Sequence[T]):
     def __getitem__(self, place: int | slice) -> T | list[T]:
         if self._lookups < 0:
             return self.listed[place]
-        places = range(len(self))[place]
-        self._lookups += 1 if isinstance(places, int) else len(places)
-        if self._lookups * LOOKUPS_BEFORE_LISTING > len(self):
+        is_one = not isinstance(place, slice)
+        places: Any = place if is_one and 0 <= place < (size := len(self)) else range(size := len(self))[place]  # type: ignore[operator]
+        self._lookups += 1 if is_one else len(places)
+        if self._lookups * ITEMS_FOR_A_LOOKUP > size:
             self._lookups = -1
             return self.listed[place]
-        return self.item(places) if isinstance(places, int) else list(map(self.item, places))
+        return self.item(places) if is_one else list(map(self.item, places))
 
     def __getstate__(self) -> dict[str, object]:
         cached = {name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)}

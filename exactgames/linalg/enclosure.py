@@ -41,15 +41,14 @@ class Enclosure:
     is_touched: NDArray[np.bool_]  # the other unknowns are exactly 0
     scale: int
 
-    def at(self, places: Places | slice = slice(None)) -> tuple[Wholes, Wholes]:
-        """Return the middles and the errors of these unknowns."""
-        is_touched = self.is_touched[places]
-        middles = np.zeros(len(is_touched), object)
+    def errors(self, places: Places | slice = slice(None)) -> Wholes:
+        return compact((shifted(self.times[places], self.error_bits) + 1) * self.is_touched[places])
+
+    def middles(self, places: Places | slice) -> Wholes:
+        middles = np.zeros(len(self.is_touched[places]), object)
         for digit, shift in self.digits:
-            middles += digit[places].astype(object) << shift
-        errors = (shifted(self.times[places], self.error_bits) + 1).astype(object)
-        middles[~is_touched] = errors[~is_touched] = 0
-        return middles, errors
+            middles += shifted(digit[places], shift)
+        return middles
 
 
 def _exponent(values: Floats) -> int:
@@ -165,7 +164,8 @@ class _Direction:
         final = max(scale, GRID_BITS + self.coarseness - goal)
         error_bits = _ratio_bits(slack, self.c) + final - scale if slack.any() else -bit_length(self.u)
         is_touched = is_not_0 if is_not_0.all() else is_reached(self.weights.pattern().T, is_not_0)
-        return Enclosure([(digit, final - own) for digit, own in digits], self.u, error_bits, is_touched, first + final)
+        kept = [(digit * is_touched, final - own) for digit, own in digits]
+        return Enclosure(kept, self.u, error_bits, is_touched, first + final)
 
 
 class Enclosures:
@@ -213,7 +213,7 @@ class Enclosures:
 
         def ends_at(wanted: Places | slice) -> Ends:
             places = self._places[wanted]
-            middles, errors = found.at(places)
+            middles, errors = found.middles(places), found.errors(places)
             middles[places < 0] = errors[places < 0] = 0
             return middles - errors, middles + errors
 

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from exactgames.linalg.arrays import Places, Weights, Wholes, compact, place_type, starts_of
+from exactgames.linalg.arrays import Places, Weights, Wholes, compact, place_type, runs, starts_of
 from exactgames.linalg.deferred import Deferred
 from exactgames.linalg.rows import NO_MOVES, Row
 from exactgames.numbers.types import Scalar
@@ -68,6 +68,12 @@ class RowArrays(Deferred[Row]):
         ends = zip(pairwise(self.starts.tolist()), self.kinds.tolist())
         return [Row(targets[first:end], *laws[kind]) if end > first else NO_MOVES for (first, end), kind in ends]
 
+    def picked(self, places: Places) -> "RowArrays":
+        """Return the rows at these places, with the targets as they are. The place -1 gives a row without moves."""
+        counts, kinds = np.append(np.diff(self.starts), 0)[places], np.append(self.kinds, len(self.laws))[places]
+        targets = self.targets.take(runs(self.starts[places], counts))
+        return RowArrays(starts_of(counts), targets, kinds, [*self.laws, ((), 1)])
+
     def breadth_first(self, roots: int) -> tuple["RowArrays", Places]:
         """Return the rows numbered as a search from the first so many meets them, with the former number of each."""
         unmet = np.iinfo(self.targets.dtype).max
@@ -76,9 +82,7 @@ class RowArrays(Deferred[Row]):
         done = 0
         for level in levels:
             numbers[level], done = np.arange(done, done + len(level)), done + len(level)
-            own = starts_of(counts[level])
-            places = np.repeat(self.starts[level] - own[:-1], counts[level]) + np.arange(own[-1])
-            moves.append(targets := self.targets.take(places))
+            moves.append(targets := self.targets.take(runs(self.starts[level], counts[level])))
             if len(new := targets[numbers.take(targets) == unmet]):
                 np.minimum.at(firsts, new, turns := np.arange(len(new), dtype=firsts.dtype))
                 levels.append(new[firsts.take(new) == turns])
@@ -92,9 +96,7 @@ class RowArrays(Deferred[Row]):
         if len(entries) and (entries == entries[0]).all():
             return np.full(len(self.targets), entries[0], entries.dtype)
         firsts = starts_of(np.array([len(row) for row in table], np.int64)).astype(self.starts.dtype)
-        places = np.repeat(firsts[self.kinds] - self.starts[:-1], np.diff(self.starts))
-        places += np.arange(len(places), dtype=places.dtype)
-        return entries.take(places)
+        return entries.take(runs(firsts[self.kinds], np.diff(self.starts)))
 
     def by_row(self, table: Sequence[Scalar]) -> Wholes:
         return compact(table).take(self.kinds)

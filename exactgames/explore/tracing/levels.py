@@ -11,7 +11,7 @@ from exactgames.explore.tracing.commands import Command, Shape, Vector
 from exactgames.explore.tracing.guards import OTHERWISE, Switch, Threshold, Tree
 from exactgames.explore.tracing.state_arrays import Columns, Index, StateArrays
 from exactgames.explore.tracing.terms import Affine, Term, greatest_size
-from exactgames.linalg.arrays import WORD_BITS, Places, starts_of
+from exactgames.linalg.arrays import WORD_BITS, Places, runs, starts_of
 from exactgames.linalg.row_arrays import RowArrays
 from exactgames.linalg.rows import Unsuited
 
@@ -163,8 +163,7 @@ class Levels:
             firsts = starts[states].astype(np.intp)
             for move, numbers in enumerate(moves):
                 targets[move:][firsts] = numbers
-        own = counts[few[:, 0]]
-        places = np.repeat(starts[few[:, 0]] - starts_of(own)[:-1], own) + np.arange(self._few_moves)
+        places = runs(starts[few[:, 0]], counts[few[:, 0]])
         for moves_taken, numbers in self._few_targets:
             targets[places[moves_taken]] = numbers
         return RowArrays(starts, targets, kinds, laws, self._has_one_start)  # type: ignore[arg-type]
