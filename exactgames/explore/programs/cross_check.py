@@ -7,7 +7,9 @@ tracing and the merging at once.
 """
 
 import math
+from itertools import repeat
 from numbers import Number
+from operator import eq
 from typing import Any, NoReturn
 
 from exactgames.errors import RulesError, brief
@@ -20,6 +22,7 @@ from exactgames.explore.programs.runs import Mismatch, Stopped
 from exactgames.explore.programs.shapes import ProgramShape, Shapes
 from exactgames.explore.replay.trail import Impure, Refused, calling_line
 from exactgames.explore.replay.uniform import NeedsRewriting
+from exactgames.explore.tracing.reals import Total
 from exactgames.explore.tracing.terms import value_of
 from exactgames.explore.tracing.tracers import specimen
 
@@ -87,7 +90,14 @@ class CrossCheck:
         source, values = self._shape, self._values
         if (command := source.tree.find(values)) is None:  # the game has gone beyond what was explored
             self.runner.draws.abandon(Stopped(True))
-        frame, numbers = sighting.reading.frame, list(map(specimen, sighting.reading.numbers))
+        frame, key, numbers, holes = sighting.reading
+        if target := self.shapes.by_key.get(key):  # as is usual, and then only the slots can differ
+            onward = [numbers[hole.place] for hole in holes]
+            for shape, terms, _ in command.updates if not target.reals and Total not in map(type, onward) else ():
+                if shape is target and all(map(eq, map(value_of, terms, repeat(values)), onward)):
+                    self._shape, self._values = shape, onward
+                    return
+        numbers = list(map(specimen, numbers))
         for shape, terms, _ in command.updates:
             if shape.frame == frame:
                 onward = [value_of(term, values) for term in terms]

@@ -29,6 +29,7 @@ ENOUGH_FOR_BOUNDS = 60  # as is this share, for a game that seems to have no end
 STEPS_TO_SOLVE = 500  # for each state of such a game, whose bounds are then solved exactly
 STEPS_TO_FOLLOW = 5  # for each state whose command is known
 STATES_BEFORE_CAPS, LEVELS_BEFORE_CAPS = 256, 16
+ROOM_TO_SPARE = 4
 LEAST_FAR = 150
 MANY_GAMES = 300
 STATES_INSPECTED = 60
@@ -136,6 +137,8 @@ class GrowthWatch:
             states = max(states, commands)
             problem = f"The game seems to have over {states:,} states, too many at the rate at which they are explored."
             self._refuse(problem, sample=latest)
+        if ROOM_TO_SPARE * cost < self._most_steps:  # there is no need to look again until that has proved too low
+            self._due = max(self._due, int(ROOM_TO_SPARE * cost / 2))
         if have_all_ended and games >= MANY_GAMES and depth > 3 * self._longest and spent > self._most_steps // 50:
             self._refuse(f"The game still comes to new states after {depth:,} draws, long after most games have ended.")
 

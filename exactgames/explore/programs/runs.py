@@ -55,7 +55,7 @@ from exactgames.runtime.usercode import users_line
 T = TypeVar("T")
 
 NEVER = sys.maxsize
-SIZE_CHECKS = 3  # one state in so many is searched for a value that has grown too long
+SIZE_CHECKS = 4  # one state in so many is searched for a value that has grown too long
 STEPS_FOR_A_BIT = 500
 WRITING_STEPS = 10
 
@@ -64,6 +64,7 @@ _RANDOM_ANSWER = (
     "The function draws at random and then returns a chain, which could depend on that one draw. Make the draw a move "
     "of the chain, take it out or, for a fixed board, seed the generator in the function."
 )
+_UNBOUNDED = int, Fraction
 _KEYED, _ENDED = Label(), Label()
 _IN_ORDER = {type(iter(items)) for items in (range(0), [], (), "", "é")}
 
@@ -106,11 +107,12 @@ class OwnGenerator(ExactRandom):
         return Random
 
 
-def _length(value: object) -> int:
-    """Return the bits of a number, or the items of a text or a list."""
-    if type(value) in (int, Fraction):
-        return max(value.numerator.bit_length(), value.denominator.bit_length())  # type: ignore[attr-defined]
-    return len(value) // 8 if type(value) in (str, list) else 0  # type: ignore[arg-type]
+def _length(frozen: Frozen) -> int:
+    """Return the bits of the longest number in a state, or about the words of its longest text or list."""
+    items = max([len(part) for part in frozen.parts if type(part) is str or type(part) is list], default=0)
+    numbers = [number if type(number) is int else specimen(number) for number in frozen.numbers]
+    sizes = [abs(x) if type(x) is int else abs(x.numerator) | x.denominator for x in numbers if type(x) in _UNBOUNDED]
+    return max(items // 8, max(sizes, default=0).bit_length())
 
 
 def _fixed(choice: Branching) -> Branching:
@@ -412,8 +414,9 @@ class Runner:
         def visit() -> Visit:
             if source.depth % SIZE_CHECKS == SIZE_CHECKS - 1:
                 self._require_short(frozen)
-            values = [specimen(reading.numbers[hole.place]) for hole in reading.holes]
-            rewritten = {k: x for k, value in written.items() if (x := specimen(value)) is not source.values[k]}
+            values, rewritten = [specimen(reading.numbers[hole.place]) for hole in reading.holes], written
+            if written:
+                rewritten = {k: x for k, value in written.items() if (x := specimen(value)) is not source.values[k]}
             choices, depth = list(map(_fixed, draws.path)), source.depth + len(draws.path)
             return Visit(source, choices, points, depth, reading.holes, values, rewritten, pools)
 
@@ -425,7 +428,7 @@ class Runner:
 
     def _require_short(self, frozen: Frozen) -> None:
         """Stop before a value that keeps doubling in length has made every step slow."""
-        if max(map(_length, map(specimen, frozen.everything))) > self.longest_value:
+        if _length(frozen) > self.longest_value:
             self.draws.refuse(too_long(users_line()))
 
     def _arrive(self, held: object = None) -> None:

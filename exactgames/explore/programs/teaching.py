@@ -61,6 +61,7 @@ class Teacher:
         self.move_at: Callable[[Vector], Command] = self.command_at  # which may go on for several moves
         self.composer: Composer | None = None
         self.falling: set[str] = set()  # the names of the slots that some move takes something from
+        self._flows: set[tuple[ProgramShape, Term, object]] = set()  # that have been learnt from
         self._most_steps = limit("steps") // 4
         stays = self.shapes.stuck
         stays.tree.add((), Guard(), Command(stays, (), Guard(), stuck(0), [Update(stays, (), NO_READS)]))
@@ -88,9 +89,7 @@ class Teacher:
             command = self.taught(state)
             shape.tree.add(state, command.guard, command)
             self.commands.append(command)
-            command.is_checked = len(shape.kept) == len(shape.tree.by_value) and not command.guard
-            for slot in shape.tree.by_value:  # which the tree need not test again
-                command.guard.require(slot_terms(shape.size)[slot], state[slot], state[slot])
+            command.guard.pin(shape.tree.by_value, state)  # which the tree need not test again
         if command.vectors is None:
             self._require_kept_sources(command)
         if not command.is_checked and any(state[slot] != command.values[slot] for slot in shape.kept):
@@ -118,7 +117,13 @@ class Teacher:
     def taught(self, state: Vector, visit: Visit | None = None) -> Command:
         """Return a new command, from runs that come to the state by the first way there or by another `visit`."""
         shape = self.shapes[state[-1]]
-        command = self._ways(shape, visit or shape.visit, state, frozenset(shape.tree.by_value))
+        pinned = [slot for slot in shape.kept if shape.holes[slot].site.key in self.slots.mostly_pinned]
+        by_value = frozenset([*shape.tree.by_value, *pinned])
+        command = self._ways(shape, visit or shape.visit, state, by_value)
+        command.is_checked = by_value == shape.kept and not command.guard
+        command.guard.pin(by_value.difference(shape.tree.by_value), state)
+        for slot in shape.kept - by_value:
+            self.slots.note_pin(shape.holes[slot].site, command.guard.pins(slot))
         self._learn_from(shape, command)
         if shape.is_within_a_pass or not any(update.shape.is_within_a_pass for update in command.updates):
             return command
@@ -143,7 +148,8 @@ class Teacher:
         for target, terms, note in command.updates:
             self.has_reads |= note != NO_READS
             for term, (_, site, marks) in zip(() if target.is_ending else terms, target.holes):
-                if type(term) is Affine:
+                if type(term) is Affine and (flow := (source, term, site)) not in self._flows:
+                    self._flows.add(flow)
                     for slot in slots_in(term) if marks.above is None else ():
                         feeds(holes[slot].site, site)
                     if term.constant < 0 or any(factor < 0 or type(atom) is not int for atom, factor in term.terms):

@@ -13,7 +13,7 @@ from typing import NamedTuple, NoReturn, TypeVar
 
 from gmpy2 import mpq
 
-from exactgames.chain.strict_equality import likeness
+from exactgames.chain.strict_equality import ATOMS, likeness
 from exactgames.errors import ExactGamesError
 from exactgames.explore.reach import Reach
 from exactgames.explore.replay.kept_lists import refill
@@ -41,6 +41,11 @@ class Group(NamedTuple):
 
     size: int
     places: tuple[int, ...]
+
+
+@lru_cache(maxsize=1024)
+def _alone(place: int) -> Group:
+    return Group(1, (place,))
 
 
 @lru_cache(maxsize=64)
@@ -102,6 +107,8 @@ class ExactRandom(Trail):
         That is so for places that hold the very same object. It is also so for objects that are alike and cannot
         change, unless the turn's code compares objects by identity.
         """
+        if ATOMS.issuperset(map(type, items)) and len(set(items)) == len(items):
+            return [[place] for place in range(len(items))]
         groups: dict[Hashable, list[int]] = {}
         for place, item in enumerate(items):
             groups.setdefault(likeness(item, changeable_apart=True), []).append(place)
@@ -319,6 +326,9 @@ class ExactRandom(Trail):
             raise ValueError("Sample larger than population or is negative")
         groups = []
         for places in self.groups(items) if k else ():
+            if len(places) == 1 == counts[places[0]]:
+                groups.append(_alone(places[0]))
+                continue
             copies = chain.from_iterable(repeat(place, counts[place]) for place in places)
             if first := tuple(islice(copies, k)):
                 groups.append(Group(sum(counts[place] for place in places), first))

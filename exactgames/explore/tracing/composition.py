@@ -121,7 +121,8 @@ class Composer:
 
     def _composed(self, first: Command, state: Vector) -> Command | None:
         """Return None if that would give many moves for the states that it saves."""
-        kept, depths, met = first.shape.kept, {first.shape: 0}, count()
+        traced = {slot for slot in first.shape.kept if not first.guard.pins(slot)}
+        depths, met = {first.shape: 0}, count()
 
         def goes_on(update: Update, depth: int) -> bool:
             if next(met) > MOST_IN_A_STRETCH:
@@ -129,7 +130,8 @@ class Composer:
             shape, terms, note = update
             if shape.is_ending or (note and any(note)) or depths.setdefault(shape, depth) != depth:  # type: ignore[call-overload]
                 return False
-            return {bare_slot(term) for slot in shape.kept if type(term := terms[slot]) is Affine} == kept
+            carried = {bare_slot(term) for slot in shape.kept if type(term := terms[slot]) is Affine}
+            return bool(traced) and carried >= traced and None not in carried
 
         try:
             stretch = Stretch(first, state, self._command_at, goes_on)

@@ -1,6 +1,6 @@
 """Guards, and the decision tree that finds the command whose guard a state satisfies."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from math import inf
 from operator import itemgetter
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
@@ -45,6 +45,13 @@ class Guard(dict[Terms, Span]):
         old_low, old_high, old_missing = self.get(terms, _ALL)
         if low > old_low or high < old_high or missing:
             self[terms] = Span(max(low, old_low), min(high, old_high), old_missing.union(missing))
+
+    def pins(self, slot: int) -> bool:
+        low, high, _ = self.get(((slot, 1),), _ALL)
+        return low == high
+
+    def pin(self, slots: Iterable[int], values: Values) -> None:
+        self.update({((slot, 1),): Span(values[slot], values[slot]) for slot in slots})
 
     def include(self, other: "Guard", terms: Values) -> None:
         """Add another guard, whose slots hold these terms."""
