@@ -1,57 +1,57 @@
-"""Fourteen certified figures of the mean of a race, beside exploring it and beside Storm's sound engine.
+"""Twelve certified figures from large simulations as they stand, beside Storm's sound engine on the same games.
 
-python -m benchmarks.digits [--tiny]
+python -m benchmarks.digits [GAME ...]
 
 Storm works in floats: its sound methods bound the error of iterating, and not that of rounding.
 """
 
 from collections.abc import Callable
-from importlib import import_module
+from statistics import geometric_mean
 
 import exactgames as eg
-from benchmarks.families import cherries
-from benchmarks.measure import load_ours, measure, print_header, print_machine, print_row, sized, timed
-from benchmarks.peers import build, storm_check
+from benchmarks.large_games import GAMES
+from benchmarks.measure import ARGUMENTS, load_ours, measure, print_header, print_machine, print_row, sized
+from benchmarks.peers import storm_check
 
-DIGITS = 14
-COMPARED = 11  # figures
-STORM_METHODS = "OPTIMISTIC_VALUE_ITERATION", "SOUND_VALUE_ITERATION", "INTERVAL_ITERATION"
+DIGITS = 12
+COMPARED = 10  # figures
+STORM_METHODS = "OPTIMISTIC_VALUE_ITERATION", "default"
 
 
-def ours(players: int) -> Callable[[], object]:
+def ours(number: int) -> Callable[[], object]:
     load_ours()
-    import_module("exactgames.linalg.enclosure")
-
-    def work() -> object:
-        exploring, chain = timed(lambda: build(cherries(players)))
-        return eg.decimal(chain.length(digits=DIGITS).mean(), figures=COMPARED), exploring
-
-    return work
+    play, _, size, tiny = GAMES[number]
+    return lambda: f"{float(eg.exact(play, sized(size, tiny), digits=DIGITS).mean()):.{COMPARED}g}"
 
 
-def storm(players: int, method: str) -> Callable[[], object]:
+def storm(number: int, method: str) -> Callable[[], object]:
     import stormpy
     from stormpy import environments
 
     environment = environments.sound()
-    environment.solver().set_linear_equation_solver_type(environments.EquationSolverType.NATIVE)
-    environment.solver().native().method = getattr(environments.NativeLinearEquationSolverMethod, method)
+    if method != "default":
+        environment.solver().set_linear_equation_solver_type(environments.EquationSolverType.NATIVE)
+        environment.solver().native().method = getattr(environments.NativeLinearEquationSolverMethod, method)
     environment.solver().native().precision = stormpy.Rational(f"1/{10**DIGITS}")
-    check = storm_check(cherries(players).prism(), 'R=? [F "done"]', environment, is_exact=False)
-    return lambda: f"{check():#.{COMPARED}g}"
+    _, model, size, tiny = GAMES[number]
+    check = storm_check(*model(sized(size, tiny)), environment, is_exact=False)
+    return lambda: f"{check():.{COMPARED}g}"
 
 
 def main() -> None:
     print_machine("stormpy", "scipy", "numpy")
-    print_header("Players", "Exploring, s", "The mean, s", "Share", "MB", "Storm in all, s", "MB", "Storm over us")
-    for players in sized((4, 5, 6), (3,)):
-        mine = measure(ours, players, seconds=600, has_first_part=True)
-        runs = [run for method in STORM_METHODS if (run := measure(storm, players, method, seconds=600))]
-        if mine is None or not runs or any(run.answer != mine.answer for run in runs):
-            raise SystemExit(f"An answer for {players} players is missing, or differs from Storm's.")
-        solving, theirs = mine.seconds - mine.first_part, min(runs)
-        our_part = mine.first_part, solving, solving / mine.first_part, round(mine.megabytes)
-        print_row([players, *our_part, theirs.seconds, round(theirs.megabytes), theirs.seconds / mine.seconds])
+    print_header("Game", "exactgames, s", "MB", "Storm, s", "MB", "Ratio")
+    ratios = []
+    for number, game in enumerate(GAMES):
+        if ARGUMENTS and game.play.__name__ not in ARGUMENTS:
+            continue
+        name, mine = f"`{game.play.__name__}({sized(game.size, game.tiny)})`", measure(ours, number, seconds=600)
+        runs = [run for method in STORM_METHODS if (run := measure(storm, number, method, seconds=600))]
+        if mine is None or not (runs := [run for run in runs if run.answer == mine.answer]):
+            raise SystemExit(f"An answer for {name} is missing, or differs from Storm's.")
+        ratios.append((theirs := min(runs)).seconds / mine.seconds)
+        print_row([name, mine.seconds, round(mine.megabytes), theirs.seconds, round(theirs.megabytes), ratios[-1]])
+    print_row(["geometric mean", "", "", "", "", geometric_mean(ratios)])
 
 
 if __name__ == "__main__":

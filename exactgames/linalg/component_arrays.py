@@ -14,6 +14,13 @@ from exactgames.linalg.deferred import Deferred
 from exactgames.linalg.row_arrays import RowArrays
 
 
+def graph_of(starts: Places, targets: Places) -> csr_matrix:
+    """Return the graph with these edges, for scipy's searches. Their weights take no memory."""
+    graph = csr_matrix((np.ones(len(targets), bool), targets, starts), (len(starts) - 1,) * 2)
+    graph.data = np.broadcast_to(1.0, len(targets))
+    return graph
+
+
 def is_reached(graph: csr_matrix, is_root: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Return which vertices some path leads to from the roots."""
     size, roots = len(is_root), np.flatnonzero(is_root)
@@ -47,14 +54,14 @@ class ComponentArrays(Deferred[Component]):
 def classified(rows: RowArrays, roots: Iterable[int]) -> tuple[ComponentArrays, ...]:
     """Return the components that the roots reach, those of them that are transient, the traps, and the endings."""
     size, counts = len(rows), np.diff(rows.starts)
-    graph = csr_matrix((np.ones(len(rows.targets)), rows.targets, rows.starts), (size, size))
+    graph = graph_of(rows.starts, rows.targets)
     reached = np.zeros(size, bool)
     reached[list(roots)] = True
     reached = np.ones(size, bool) if rows.is_all_reached and reached[0] else is_reached(graph, reached)
     count, labels = strong_components(graph)
     own = np.repeat(labels, counts)
     is_open = np.zeros(count, bool)
-    is_open[own[labels.take(rows.targets) != own]] = True
+    is_open[own[labels[rows.targets] != own]] = True
     moves_on = is_open[labels]
     parts = reached, reached & moves_on, reached & ~moves_on & (counts > 0), reached & (counts == 0)
     return tuple(ComponentArrays(labels, inside) for inside in parts)
@@ -62,6 +69,6 @@ def classified(rows: RowArrays, roots: Iterable[int]) -> tuple[ComponentArrays, 
 
 def strong_components(graph: csr_matrix) -> tuple[int, Places]:
     """Return the number of components, and each vertex's. scipy numbers each after all that it leads to."""
-    graph = csr_matrix((np.ones(graph.nnz), graph.indices.copy(), graph.indptr.copy()), graph.shape)
+    graph = csr_matrix((np.ones(graph.nnz, bool), graph.indices.copy(), graph.indptr.copy()), graph.shape)
     graph.sum_duplicates()  # with which scipy's search never ends
-    return connected_components(graph, connection="strong")
+    return connected_components(graph_of(graph.indptr, graph.indices), connection="strong")

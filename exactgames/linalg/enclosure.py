@@ -182,7 +182,7 @@ class Enclosures:
     def _matrix(self) -> tuple[Weights, Wholes]:
         """The weights among the members and the diagonal, into which self-loops are moved: floats would lose them."""
         weights, diagonal, places = self.rows.weights(), self.rows.divisors, self._places
-        sources, weights.targets = np.repeat(places, weights.counts), places.take(weights.targets)
+        sources, weights.targets = np.repeat(places, weights.counts), places[weights.targets]
         if (is_loop := sources == weights.targets).any():
             loops = weights.only(is_loop)
             diagonal = compact(diagonal - loops @ np.ones(len(diagonal), np.int64))

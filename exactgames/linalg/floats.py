@@ -31,6 +31,7 @@ FIRST_ROUNDS = 60  # of iterating, before the cost of factoring is estimated
 MOST_ROUNDS = 20_000
 OPERATIONS_PER_ENTRY = 40  # that factoring does in the time that a round spends on one entry
 MANY_FOR_PHASES = 10_000  # states, for a period to be looked for
+FEW_STRAYS = 4  # states beside one large component, which are iterated with it
 LONGEST_PERIOD = 64
 SAMPLED_MOVES = 1000
 WIDEST_FACTORED = 15_000  # a dense square with this side is as much as memory allows
@@ -53,7 +54,7 @@ def _system(moves: csr_matrix) -> csr_matrix:
 def _renumbered(moves: csr_matrix, rows: Places, places: Places, columns: int) -> csr_matrix:
     """Return these rows of the matrix, with each column moved to its place."""
     part = moves[rows]
-    return csr_matrix((part.data, places.take(part.indices), part.indptr), (len(rows), columns))
+    return csr_matrix((part.data, places[part.indices], part.indptr), (len(rows), columns))
 
 
 class _Factored:
@@ -107,7 +108,7 @@ class _Phases:
             places = np.full(moves.shape[0], len(following), moves.indices.dtype)
             places[following] = np.arange(len(following))
             part = moves[own]
-            if (targets := places.take(part.indices)).max() == len(following):  # the sample has missed this move
+            if (targets := places[part.indices]).max() == len(following):  # the sample has missed this move
                 return
             steps.append(csr_matrix((part.data, targets, part.indptr), (len(own), len(following))))
         self.members, self.steps = [*members], steps
@@ -224,14 +225,19 @@ class FloatSolver:
     def __init__(self, moves: csr_matrix, labels: Places | None = None) -> None:
         """`labels` are the states' components, if they are known."""
         labels = strong_components(moves)[1] if labels is None else (np.bincount(labels) > 0).cumsum()[labels] - 1
+        self.order: Places | slice = slice(None)
+        self.stages, self._earlier = [slice(0, len(labels))], [csr_matrix((len(labels), 0))]
+        self.blocks: list[_Factored | _Triangular | _Iterated]
+        if len(labels) - FEW_STRAYS <= (sizes := np.bincount(labels)).max() >= MANY_FOR_PHASES:
+            self.blocks = [_Iterated(moves)]  # since putting the few others in order would cost more than it saves
+            return
         # Within one, the states that were met last go first. Most moves lead to them, so the factors stay sparse.
         self.order = len(labels) - 1 - np.argsort(labels[::-1], kind="stable")
         places = np.empty(len(labels), moves.indices.dtype)
         places[self.order] = np.arange(len(labels))
         moves, labels = _renumbered(moves, self.order, places, len(labels)), labels[self.order]
-        self.stages = [slice(*ends) for ends in pairwise(_cuts(np.bincount(labels)))]
-        self.blocks: list[_Factored | _Triangular | _Iterated] = []
-        self._earlier: list[csr_matrix] = []  # the moves of each stage to those before it
+        self.stages = [slice(*ends) for ends in pairwise(_cuts(sizes))]
+        self.blocks, self._earlier = [], []  # the latter are the moves of each stage to those before it
         for part in self.stages:
             block = moves if len(self.stages) == 1 else moves[part, part]
             self.blocks.append(_block(block, 1 + labels[part.stop - 1] - labels[part.start], part.stop <= MOST_KEPT))
@@ -239,7 +245,7 @@ class FloatSolver:
 
     def solve(self, b: Floats, transposed: bool = False, tolerance: float = 2.0**-40) -> Floats:
         """Return an approximate x. `tolerance` is the residual that will do, as a share of b."""
-        b, x = b[self.order], np.zeros(len(b))
+        b, x = b[self.order].copy(), np.zeros(len(b))
         stages = list(zip(self.stages, self._earlier, self.blocks))
         for part, earlier, block in reversed(stages) if transposed else stages:
             if transposed:

@@ -24,6 +24,7 @@ from hypothesis import Phase, event, given, seed, settings
 from hypothesis import strategies as st
 
 import exactgames as eg
+from exactgames.explore import exploration, explorer, traced_rules
 from exactgames.explore.programs import runs, search
 from exactgames.explore.tracing import levels, state_arrays, tracers
 from exactgames.explore.tracing.guards import Guard, Tree
@@ -211,6 +212,89 @@ def test_commands_agree_with_a_table_of_chances(game, homes, passes, method):
                 eg.exact(play)
         else:
             assert dict(eg.exact(play).items()) == expected
+
+
+STATED = """
+def after(state, d, e):
+    i, (X, Y), Z = state
+    X, Y, Z = one_pass(X, Y, Z, d, e, i)
+    later = "over" if STOP else (i + 1, Pair(X, Y), Z)
+    return Step(later, RESULT % 3) if PAYS else later
+
+def step(state):
+    return [(after(state, d, e), Fraction(1, 6)) for d in (-1, 0, 2) for e in (0, 1)]
+
+def turn(state, rng):
+    return after(state, rng.choice([-1, 0, 2]), rng.randint(0, 1))
+
+def chosen(state, e, rng):
+    return after(state, rng.choice([-1, 0, 2]), e)
+
+def until(state):
+    return state == "over" or state[0] == 4
+"""
+
+
+def stated(game, form, pays):
+    """Return the game's states, their moves, and for a game with choices its value."""
+    start, lines, stop, result = game
+    module = compiled(
+        plain_pass(lines) + STATED.replace("STOP", stop).replace("RESULT", f"({result})" * (result[1:2] != "X") or "X")
+    )
+    module |= {"PAYS": pays, "Step": eg.Step}
+    first, until = (0, Pair(*start[:2]), start[2]), module["until"]
+    if form == "chosen":
+        module["actions"] = compiled("actions = lambda state: [0, 1] if state[2] > 0 else [1]")["actions"]
+        play = eg.best_play(first, module["actions"], module[form], until=until, payoff=lambda end: end == "over")
+        return list(play._arena.states), [list(options) for options in play._arena.options], play.value
+    chain = (eg.Chain.from_rules if form == "step" else eg.Chain.from_play)(first, module[form], until=until)
+    return list(chain.states), list(map(chain.moves, chain.states)), chain.total().mean()
+
+
+@searched
+@given(games(), st.sampled_from(["step", "turn", "chosen"]), st.booleans(), st.booleans())
+def test_stated_rules_give_the_same_states_and_moves_when_traced(game, form, pays, in_arrays):
+    def found():
+        try:
+            return stated(game, form, pays)
+        except eg.RulesError as error:
+            return str(error)
+
+    expected, explore = found(), traced_rules.RuleTracer.explore
+
+    def noting(*given):
+        event("traced" if (traced := explore(*given)) else "not traced")
+        return traced
+
+    with (
+        mock.patch.multiple(explorer, STATES_BEFORE_TRACING=0, WIDE_FRONTIER=0),
+        mock.patch.multiple(traced_rules, FIRST_COMMANDS=10**4, STATES_FOR_A_LEVEL=0),
+        mock.patch.object(exploration, "MANY_ROWS", 0 if in_arrays else 10**6),
+        mock.patch.object(traced_rules.RuleTracer, "explore", noting),
+        mock.patch.object(levels, "FEW_STATES", 1),
+    ):
+        assert found() == expected
+
+
+def test_large_stated_rules_are_asked_about_few_states(monkeypatch):
+    def step(at):
+        return [((at[1], min(at[0] + face, 150)), "1/6") for face in range(1, 7)]
+
+    asked, node = Counter(), exploration.ChainRules.node
+    monkeypatch.setattr(exploration.ChainRules, "node", lambda *given: asked.update("n") or node(*given))
+    chain = eg.Chain.from_rules((0, 0), step, until=lambda at: at[1] == 150)
+    assert 5 * asked["n"] < len(chain.states)
+
+
+def test_rules_that_keep_what_they_see_get_no_tracers():
+    seen = {}
+
+    def step(at):
+        seen[len(seen)] = at[0]
+        return [((at[1], min(at[0] + face, 100)), "1/6") for face in range(1, 7)]
+
+    eg.Chain.from_rules((0, 0), step, until=lambda at: at[1] == 100)
+    assert {*map(type, seen.values())} == {int}
 
 
 @given(st.lists(st.tuples(st.integers(-4, 4), st.integers(-4, 4)), min_size=1, max_size=40), st.randoms())

@@ -321,7 +321,9 @@ class Runner:
             return None
 
     def _stack(self) -> list[StackLevel]:
-        return levels(entry(sys._getframe(1), self.entries), self.standings)
+        stack, depth = levels(entry(sys._getframe(1), self.entries), self.standings)
+        self.steps += depth
+        return stack
 
     def _frozen(self, stack: Sequence[StackLevel], held: object, hidden: Hidden | None = None) -> Frozen:
         roots: list[object] = [held]

@@ -62,11 +62,14 @@ def entry(frame: FrameType, entries: Container[int]) -> FrameType:
     return frame
 
 
-def levels(frame: FrameType, standings: Standings) -> list[StackLevel]:
-    """From the innermost. Frames with nothing left to do are left out, so that a recursion can come back to a state."""
+def levels(frame: FrameType, standings: Standings) -> tuple[list[StackLevel], int]:
+    """Return the levels from the innermost, and the number of frames.
+
+    Frames with nothing left to do are left out, so that a recursion can come back to a state.
+    """
     found: list[StackLevel] = []
     called, owner = frame, None  # `owner` is the place in `found` of the frame that was called
-    code = frame.f_code
+    code, depth = frame.f_code, 0
     while (caller := called.f_back) is not None:
         variables, called_code, code = caller.f_locals, code, caller.f_code
         if code is ENTER:
@@ -81,7 +84,7 @@ def levels(frame: FrameType, standings: Standings) -> list[StackLevel]:
             elif type(context) is list:  # the call gives this object, whatever its frame returns
                 found.append(StackLevel(called, _MAKING, {}, context))
         if standing is None:
-            return found
+            return found, depth
         stop = standing.stop
         repeats = stop.is_last and found and found[-1].standing.stop.is_last
         if stop.is_tail or (repeats and type(found[-1].context) is not list):
@@ -89,7 +92,7 @@ def levels(frame: FrameType, standings: Standings) -> list[StackLevel]:
         else:
             owner = len(found)
             found.append(StackLevel(caller, standing, variables, None))
-        called = caller
+        called, depth = caller, depth + 1
     raise Unfreezable("another thread")
 
 

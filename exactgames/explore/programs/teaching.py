@@ -120,7 +120,7 @@ class Teacher:
         pinned = [slot for slot in shape.kept if shape.holes[slot].site.key in self.slots.mostly_pinned]
         by_value = frozenset([*shape.tree.by_value, *pinned])
         command = self._ways(shape, visit or shape.visit, state, by_value)
-        command.is_checked = by_value == shape.kept and not command.guard
+        command.by_value, command.is_checked = by_value, by_value == shape.kept and not command.guard
         command.guard.pin(by_value.difference(shape.tree.by_value), state)
         for slot in shape.kept - by_value:
             self.slots.note_pin(shape.holes[slot].site, command.guard.pins(slot))

@@ -58,6 +58,7 @@ class Command:
     __slots__ = (
         "_targets",
         "_uses",
+        "by_value",
         "guard",
         "has_endings",
         "is_checked",
@@ -71,6 +72,7 @@ class Command:
     def __init__(self, shape: Shape, values: Values, guard: Guard, row: Row, updates: Sequence[Update]) -> None:
         self.shape, self.values, self.guard, self.row, self.updates = shape, values, guard, row, updates
         self.is_checked, self.has_endings = False, any(update.shape.is_ending for update in updates)
+        self.by_value: frozenset[int] = frozenset()  # the slots that held plain numbers, and no tracers
         self.forget_vectors()
 
     def forget_vectors(self) -> None:

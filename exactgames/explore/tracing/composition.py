@@ -121,7 +121,7 @@ class Composer:
 
     def _composed(self, first: Command, state: Vector) -> Command | None:
         """Return None if that would give many moves for the states that it saves."""
-        traced = {slot for slot in first.shape.kept if not first.guard.pins(slot)}
+        traced = first.shape.kept - first.by_value
         depths, met = {first.shape: 0}, count()
 
         def goes_on(update: Update, depth: int) -> bool:
