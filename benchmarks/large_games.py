@@ -1,8 +1,8 @@
-"""Simulations with half a million states or more, as people write them, each with the same game in the PRISM language."""
+"""Simulations with half a million states or more, as people write them, and the same games in the PRISM language."""
 
 import random
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from benchmarks.families import prism
 
@@ -14,10 +14,10 @@ class Picker:
         self.cherries = 0
 
     def spin(self) -> None:
-        result = random.choice([1, 2, 3, 4, "bird", "dog", "spill"])
+        result: Any = random.choice([1, 2, 3, 4, "bird", "dog", "spill"])
         if result == "spill":
             self.cherries = 0
-        elif isinstance(result, str):
+        elif result in ("bird", "dog"):
             self.cherries = max(0, self.cherries - 2)
         else:
             self.cherries += result

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import gcd
-from typing import Generic, cast
+from typing import Generic
 
 from exactgames.analysis.hitting import chances_of, grouped, settling
 from exactgames.analysis.precision import Precision
@@ -11,7 +11,7 @@ from exactgames.analysis.structure import everywhere, from_start
 from exactgames.chain.data import NO_MOVES, ChainData
 from exactgames.chain.moves import S, State, UserFunction
 from exactgames.linalg.components import components_from, members_of
-from exactgames.linalg.rows import Row, Vector, restrict
+from exactgames.linalg.rows import Vector, restrict
 from exactgames.linalg.solver import Accuracy, Solvers, Solving
 from exactgames.numbers.convert import divide
 from exactgames.numbers.types import Number, Scalar
@@ -75,7 +75,7 @@ def shares_within(data: ChainData, members: Sequence[int], method: Solving) -> d
     if isinstance(method, Accuracy):
         from exactgames.linalg.enclosure import busiest
 
-        base = busiest(cast(list[Row[int]], rows))
+        base = busiest(rows)
     leaving, rows[base] = dict(rows[base].moves()), NO_MOVES
     others = [component for component in components_from(rows, leaving) if component != base]
     solver = Solvers(rows, others, data.symbolic)(method)

@@ -29,6 +29,8 @@ class Structure:
         self._arrays = cache(partial(in_arrays, self.rows))
         self.components: Sequence[Component]
         self.transient: Sequence[Component]
+        self.endings: list[int]
+        self.traps: list[Component]
         if len(self.rows) < MANY_ROWS and (isinstance(self.rows, list | tuple) or "scipy.sparse" not in sys.modules):
             with rarely_collected():
                 self._classify(roots)
@@ -44,8 +46,7 @@ class Structure:
 
     def _classify(self, roots: Iterable[int]) -> None:
         self.components = components_from(rows := listed(self.rows), roots)
-        self.endings: list[int] = []
-        self.traps: list[Component] = []
+        self.endings, self.traps = [], []
         self.transient = transient = list[Component]()
         self.size = sum(1 if isinstance(component, int) else len(component) for component in self.components)
         for component in self.components:

@@ -180,7 +180,7 @@ def certified(arena: Arena, method: Method) -> CertifiedValues:
                 continue
             if table.ties_can_stall({k: choices for k, choices in best.items() if choices[1:]}, policy):
                 break
-            for i, choices in found.items():
-                values.best[i] = choices
+            for i, tied in found.items():
+                values.best[i] = tied
             return values
     raise Unsuited

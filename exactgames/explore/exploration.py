@@ -32,7 +32,7 @@ def move_source(game: Game, reach: Reach, tracing_for: "Replayer | Stepper | Non
         from exactgames.explore.from_play import Replayer  # which listed moves need not wait for
 
         return Replayer(game, reach, cast("Replayer | None", tracing_for))
-    return RateStepper(game) if game.form == "rates" else Stepper(game, tracing_for and tracing_for.floats)
+    return RateStepper(game) if game.form == "rates" else Stepper(game, tracing_for.floats if tracing_for else None)
 
 
 class ChainRules:

@@ -91,7 +91,7 @@ class Explorer(Generic[Node]):
         self._checked = 0  # and those before this one for other generators
 
     def allow_tracing(self, game: Game, rules_for: "Callable[[Game], Rules[Node]]") -> None:
-        """Let a game that turns out to be large be `traced`. `rules_for` makes rules like its own for a variant of it."""
+        """Let the game be `traced` if it is large. `rules_for` makes rules like its own for a variant of it."""
         self._tracing, self._trace_at = (game, rules_for), STATES_BEFORE_TRACING
 
     def _is_traced(self, report: Callable[[int], None]) -> bool:

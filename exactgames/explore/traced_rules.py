@@ -60,7 +60,8 @@ def is_traceable(game: Game, reach: Reach) -> bool:
         return False
     if any(hasattr(type(value), "cache_info") or hasattr(type(value), "__missing__") for value in reach.objects):
         return False
-    definitions = [definition_of(f) if isinstance(f, FunctionType) else None for f in (*reach.functions, *own)]
+    written = [f for f in (*reach.functions, *own) if not str(f.__module__).startswith("namedtuple_")]
+    definitions = [definition_of(f) if isinstance(f, FunctionType) else None for f in written]
     return all(node and not mutations(node) and not outer_names(node) for node in definitions)
 
 
@@ -178,13 +179,13 @@ class RuleTracer(Generic[Node]):
 
     def _actions(self, _: int) -> object:
         assert self._game.actions is not None
-        actions = self._game.actions(self._state)
+        actions: Any = self._game.actions(self._state)
         if type(actions) not in (list, tuple, range):
             if not hasattr(actions, "__next__"):
                 raise Unsuited
             actions = list(actions)
         for action in (actions := plain_within(list(actions))):
-            _skeleton(action, numbers := [])
+            _skeleton(action, numbers := list[Any]())
             if Tracer in map(type, numbers):
                 raise Unsuited
         return actions
@@ -204,7 +205,7 @@ class RuleTracer(Generic[Node]):
         return self._tokens.of(Update(shape, tuple(terms)))
 
     def _shape_of(self, state: object) -> tuple[Shape, list[Any]]:
-        if (shape := self._skeletons.get(skeleton := _skeleton(state, numbers := []))) is None:
+        if (shape := self._skeletons.get(skeleton := _skeleton(state, numbers := list[Any]()))) is None:
             strict = _loosely(skeleton, forgets_types=False)
             if state is None or self._loose.setdefault(_loosely(skeleton, forgets_types=True), strict) != strict:
                 raise Unsuited  # two states may be equal without being alike

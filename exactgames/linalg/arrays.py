@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +40,7 @@ def compact(values: Wholes | Sequence[Scalar]) -> Wholes:
     with suppress(OverflowError):
         if bit_length(words := np.asarray(values, np.int64)) <= WORD_BITS:
             return words
-    return values if isinstance(values, np.ndarray) else wholes(map(int, values))
+    return values if isinstance(values, np.ndarray) else wholes(map(int, cast("Sequence[int]", values)))
 
 
 def product(one: Wholes, other: Wholes) -> Wholes:
@@ -62,7 +62,7 @@ def place_type(count: int) -> type[np.int32 | np.int64]:
     return np.int32 if count < 2**31 - 1 else np.int64
 
 
-def starts_of(counts: Places) -> Places:
+def starts_of(counts: Places | NDArray[np.bool_]) -> Places:
     """Return where each of some runs of these lengths begins, and where the last ends."""
     starts = np.zeros(len(counts) + 1, place_type(int(counts.sum(dtype=np.int64))))
     np.cumsum(counts, out=starts[1:])

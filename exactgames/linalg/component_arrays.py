@@ -33,7 +33,7 @@ def is_reached(graph: csr_matrix, is_root: NDArray[np.bool_]) -> NDArray[np.bool
 
 
 class ComponentArrays(Deferred[Component]):
-    """The components of the states that are `inside`. Their `labels` rise, so that each is after all that it leads to."""
+    """The components of the states that are `inside`. Each has a higher label than all that it leads to."""
 
     def __init__(self, labels: Places, inside: NDArray[np.bool_]) -> None:
         self.labels, self.members = labels, np.flatnonzero(inside)

@@ -6,7 +6,7 @@ from math import lcm
 from operator import is_
 
 import numpy as np
-from gmpy2 import mpz
+from gmpy2 import mpq, mpz
 
 from exactgames.linalg.arrays import WORD_BITS, Places, Weights, Wholes, bit_length, compact, product, wholes
 from exactgames.linalg.deferred import Deferred
@@ -145,7 +145,7 @@ def flow_into(rows: RowArrays, flow: Sequence[Scalar], goals: Sequence[int]) -> 
 class Rewards:
     """The reward of each move of a chain, as a whole number over one `denominator`."""
 
-    def __init__(self, rows: RowArrays, rewards: Mapping[int, Sequence[Scalar]]) -> None:
+    def __init__(self, rows: RowArrays, rewards: Mapping[int, Sequence[mpq]]) -> None:
         if not (isinstance(rewards, ByKind) and rewards.kinds is rows.kinds):
             both = zip(rows.kinds.tolist(), map(rewards.get, range(len(rows))))
             kinds, table = numbered(((kind, paid and tuple(paid)) for kind, paid in both), len(rows))
@@ -156,7 +156,7 @@ class Rewards:
         self._table = [[int(x * self.denominator) for x in paid] if paid else repeat(0) for paid in rewards.table]
 
     def weighted(self, power: int, values: Sequence[Scalar]) -> Intervals:
-        """Return, for each state, the sum over its moves of the weight, this power of the reward, and the target's value."""
+        """Return each state's sum, over its moves, of weight times reward to this power times the target's value."""
         rows = self._rows
         table = [[w * x**power for w, x in zip(weights, paid)] for (weights, _), paid in zip(rows.laws, self._table)]
         if _is_constant(values):

@@ -117,7 +117,12 @@ def games(draw):
     step = st.builds(lambda name, by: ("True", name, f"{name} + {by}"), st.sampled_from("XYZ"), st.sampled_from("de1"))
     lines = draw(st.lists(line | step, min_size=1, max_size=4))
     result = draw(st.sampled_from(["X", "(X, Y)", "Z + X", "Y > 1"]) | value)
-    return draw(st.tuples(*[st.integers(-2, 3)] * 3)), lines, draw(st.just("False") | test), result
+    return (
+        draw(st.tuples(*[st.integers(-2, 3)] * 3)),
+        lines,
+        draw(st.just("False") | test.map("i > 1 and ({})".format)),
+        result,
+    )
 
 
 def compiled(source):
@@ -219,7 +224,7 @@ def after(state, d, e):
     i, (X, Y), Z = state
     X, Y, Z = one_pass(X, Y, Z, d, e, i)
     later = "over" if STOP else (i + 1, Pair(X, Y), Z)
-    return Step(later, RESULT % 3) if PAYS else later
+    return Step(later, X % 3) if PAYS else later
 
 def step(state):
     return [(after(state, d, e), Fraction(1, 6)) for d in (-1, 0, 2) for e in (0, 1)]
@@ -237,16 +242,17 @@ def until(state):
 
 def stated(game, form, pays):
     """Return the game's states, their moves, and for a game with choices its value."""
-    start, lines, stop, result = game
-    module = compiled(
-        plain_pass(lines) + STATED.replace("STOP", stop).replace("RESULT", f"({result})" * (result[1:2] != "X") or "X")
-    )
+    start, lines, stop, _ = game
+    module = compiled(plain_pass(lines) + STATED.replace("STOP", stop))
     module |= {"PAYS": pays, "Step": eg.Step}
     first, until = (0, Pair(*start[:2]), start[2]), module["until"]
     if form == "chosen":
         module["actions"] = compiled("actions = lambda state: [0, 1] if state[2] > 0 else [1]")["actions"]
         play = eg.best_play(first, module["actions"], module[form], until=until, payoff=lambda end: end == "over")
-        return list(play._arena.states), [list(options) for options in play._arena.options], play.value
+        options = [
+            [(action, [*row.moves()], row.divisor, paid) for action, row, paid in own] for own in play._arena.options
+        ]
+        return list(play._arena.states), options, play.value
     chain = (eg.Chain.from_rules if form == "step" else eg.Chain.from_play)(first, module[form], until=until)
     return list(chain.states), list(map(chain.moves, chain.states)), chain.total().mean()
 

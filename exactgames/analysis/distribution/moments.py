@@ -3,6 +3,8 @@
 from math import comb, lcm
 from typing import Any
 
+from gmpy2 import mpz
+
 from exactgames.analysis.hitting import reaching
 from exactgames.analysis.structure import Structure, from_start
 from exactgames.chain.data import ChainData, remembered
@@ -81,7 +83,7 @@ def _bounded_right_side(data: ChainData, structure: Structure, known: list[Vecto
     from exactgames.linalg.intervals import Rewards
 
     rewards, power = Rewards(structure.arrays, data.rewards), len(known)
-    own = [int(vector.denominator) * rewards.denominator ** (power - lower) for lower, vector in enumerate(known)]
+    own = [int(mpz(vector.denominator)) * rewards.denominator ** (power - lower) for lower, vector in enumerate(known)]
     parts = [
         rewards.weighted(power - lower, vector.values).times(compact([comb(power, lower) * lcm(*own) // own[lower]]))
         for lower, vector in enumerate(known)

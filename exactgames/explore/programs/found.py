@@ -1,4 +1,4 @@
-"""The chain that exploring has found: its moves with what they do to totals, its results, and the names of its states."""
+"""The chain that exploring has found: its moves with their transfers, its results, and its states' names."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -70,7 +70,7 @@ def moves_of(node: Node, state: Vector, totals: Totals, has_reads: bool) -> Move
     if command is None:
         return _NO_MOVES
     transfers, row = totals.transfers(command, state), command.row.leading_to(targets)
-    reads = [update.note for update in command.updates] if has_reads else ()
+    reads = [update.note or NO_READS for update in command.updates] if has_reads else ()
     if len(set(targets)) < len(targets):
         weights = sums_by_key(zip(zip(targets, transfers, reads or [NO_READS] * len(targets)), row.weights))
         targets, transfers, reads = zip(*weights)  # type: ignore[assignment]

@@ -106,7 +106,7 @@ class GrowthWatch:
         return max([LEAST_FAR, *(2 * size for size in self._sizes if size < 2 * self._most_draws)])
 
     def _estimate(self, running: int, depth: int, spent: int) -> None:
-        """Estimate the states and the commands from random games. A number that gets pinned makes a command of its own."""
+        """Estimate the states and the commands from random games. Each value that gets pinned takes a command."""
         runner, slots = self.runner, self.runner.slots
         met: list[tuple[int, int, int]] = []  # how far into its game each state came, its command, and itself
         latest: list[Departure] = []

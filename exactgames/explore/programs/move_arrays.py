@@ -29,7 +29,7 @@ class MoveArrays(Deferred[Moves]):
             self._transfers += [[()] * len(command.updates) for command in levels.used]
 
     def _find_kinds(self, levels: Levels, totals: Totals) -> None:
-        """Part the states of each command by all else that their transfers, or the results that they come to, depend on."""
+        """Part the states of each command by what else their transfers and their results depend on."""
         rows, states, laws = self.rows, levels.states, [self.rows.laws[0]]
         by_command = equal_runs([rows.kinds], np.arange(len(rows)))[-len(levels.used) :]
         for (command, kind), members in zip(levels.used.items(), by_command):

@@ -66,7 +66,7 @@ _RANDOM_ANSWER = (
 )
 _UNBOUNDED = int, Fraction
 _KEYED, _ENDED = Label(), Label()
-_IN_ORDER = {type(iter(items)) for items in (range(0), [], (), "", "é")}
+_IN_ORDER = {type(iter(items)) for items in (range(1), [0], (0,), "e", "é")}
 
 
 class Call(NamedTuple):

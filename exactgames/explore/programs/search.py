@@ -78,6 +78,7 @@ class Search:
 
     until: UserFunction | None = None
     is_replayed = True
+    _teacher: Teacher
 
     def __init__(
         self, program: Program, call: Call, guarded_games: int, check_turn: Callable[[], None] | None = None

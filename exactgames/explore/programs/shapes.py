@@ -55,8 +55,8 @@ class ProgramShape(Shape):
     """A shape of a program's states. A run comes to any of them by its `visit`, and then fills the slots."""
 
     __slots__ = (
-        "_label", "_numbers", "_repeats", "arrivals", "floors", "frame", "holes", "is_within_a_pass", "result", "rivals",
-        "visit",
+        "_label", "_numbers", "_repeats", "arrivals", "floors", "frame", "holes", "is_within_a_pass", "result",
+        "rivals", "visit",
     )  # fmt: skip
 
     def __init__(self, number: int, sighting: Sighting) -> None:

@@ -4,6 +4,7 @@ States with one skeleton hold their numbers in the same places, so a `Layout` is
 number is *closed* if nothing can be written there: it is in a set, a key, a copy or an object of a library's.
 """
 
+import gc
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from types import BuiltinFunctionType, CellType, FunctionType, GeneratorType, MethodType
@@ -25,7 +26,7 @@ Put: TypeAlias = Callable[[Any, list[Any], int, object], object]
 FEW_ITEMS = 8  # of a sequence, for each to be learnt about on its own
 COUNT = f"{OURS}count"  # begins the name of a length or a sum that a stand-in keeps
 
-_LIST_ITERATOR = type(iter([]))
+_LIST_ITERATOR: type = type(iter([]))
 _COPIED = (list, tuple, dict)  # the types in which a library's object may show copies of its contents
 
 
@@ -181,10 +182,14 @@ def _members(container: object, parts: Sequence[object]) -> Sequence[object]:
 _HASHING = (set, frozenset, Deck)
 
 
+def _has_own_hash(kind: Any) -> bool:
+    return kind.__hash__ not in (None, object.__hash__)
+
+
 def _is_hashed_by_value(value: object, met: Mapping[int, int]) -> bool:
     if issubclass(kind := type(value), tuple):
-        return any(_is_hashed_by_value(part, met) for part in tuple.__iter__(value))  # type: ignore[arg-type]
-    return id(value) in met and kind.__hash__ not in (None, object.__hash__)
+        return any(_is_hashed_by_value(part, met) for part in gc.get_referents(value))
+    return id(value) in met and _has_own_hash(kind)
 
 
 class Layout:
@@ -239,7 +244,7 @@ class Layout:
                 parts = frozen.parts[first : first + count]
                 self._accesses[owner] = _accesses(frozen.parts[owner], parts, self._freezer)
             site = self._part(self._site(owner), index - first, count, kind, self._accesses[owner][index - first])
-        if index in frozen.spans and id(value) in frozen.met and kind.__hash__ not in (None, object.__hash__):
+        if index in frozen.spans and id(value) in frozen.met and _has_own_hash(kind):
             site.is_sealed |= issubclass(kind, tuple | frozenset) or self._holds_hashed_objects()
         site.is_sealed |= issubclass(kind, set) or (kind is Changes and isinstance(value.holder.subject, set))  # type: ignore[attr-defined]
         self._met[index] = site

@@ -64,7 +64,7 @@ class Teacher:
         self._flows: set[tuple[ProgramShape, Term, object]] = set()  # that have been learnt from
         self._most_steps = limit("steps") // 4
         stays = self.shapes.stuck
-        stays.tree.add((), Guard(), Command(stays, (), Guard(), stuck(0), [Update(stays, (), NO_READS)]))
+        stays.tree.add((), Guard(), Command(stays, (), Guard(), stuck(0), [Update(stays, ())]))
 
     def refresh(self) -> None:
         """Bring the shapes and commands up to date, now that more slots are kept."""
@@ -146,7 +146,7 @@ class Teacher:
     def _learn_from(self, source: ProgramShape, command: Command) -> None:
         holes, feeds = source.holes, self.slots.feeds
         for target, terms, note in command.updates:
-            self.has_reads |= note != NO_READS
+            self.has_reads |= note is not None
             for term, (_, site, marks) in zip(() if target.is_ending else terms, target.holes):
                 if type(term) is Affine and (flow := (source, term, site)) not in self._flows:
                     self._flows.add(flow)
@@ -210,7 +210,8 @@ class Teacher:
             runner.check_ending()
         _, _, numbers, holes = sighting.reading
         terms = tuple([self._term(trace, numbers[hole.place], hole) for hole in holes])
-        return Update(self.shapes.of(sighting), terms, runner.pools.reads([]) if sighting is STUCK else sighting.reads)
+        reads = runner.pools.reads([]) if sighting is STUCK else sighting.reads
+        return Update(self.shapes.of(sighting), terms, None if reads == NO_READS else reads)
 
     def _term(self, trace: Trace, number: Any, hole: Hole) -> Term:
         if (kind := type(number)) is int:

@@ -126,7 +126,7 @@ class Totals:
         return any(site.key in self._summed or marks.doubts for _, site, marks in holes)
 
     def _not_linear(self, source: ProgramShape, term: Term) -> Iterator[set[int]]:
-        """Yield the slots to keep for the term to be linear in the rest. Of two factors, that is the one less like a count."""
+        """Yield slots to keep, so that the term is linear in the rest. Of two factors, keep the less like a count."""
         for atom, _ in term.terms if type(term) is Affine else ():
             if type(atom) is not int:
                 left, right = (slots_in(side) - source.kept for side in (atom.left, atom.right))

@@ -128,7 +128,7 @@ class Composer:
             if next(met) > MOST_IN_A_STRETCH:
                 raise _TooLong
             shape, terms, note = update
-            if shape.is_ending or (note and any(note)) or depths.setdefault(shape, depth) != depth:  # type: ignore[call-overload]
+            if shape.is_ending or note or depths.setdefault(shape, depth) != depth:
                 return False
             carried = {bare_slot(term) for slot in shape.kept if type(term := terms[slot]) is Affine}
             return bool(traced) and carried >= traced and None not in carried

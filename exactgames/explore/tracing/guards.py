@@ -124,7 +124,7 @@ class Tree(Generic[Leaf]):
         self.roots: dict[Hashable, Any] = {}
 
     def find(self, values: Values) -> Leaf | None:
-        node = self.roots.get(self.key(values))
+        node: Any = self.roots.get(self.key(values))
         while True:
             if (kind := type(node)) is Threshold:
                 node = node.branches.get(node.read(values) < node.bound)

@@ -93,7 +93,7 @@ def _comparison(relation: Callable[[Real, Real], object]) -> Callable[["Total", 
 
 
 class Total(Opaque):
-    """`_value` is its value in this run, which gives its type. `_sources` are the slots of `_trace` that it comes from."""
+    """`_value` is its value in this run, which gives its type. It comes from the slots `_sources` of `_trace`."""
 
     __slots__ = ("_marks", "_reals", "_sources", "_term", "_trace", "_value")
 

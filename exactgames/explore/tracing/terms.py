@@ -48,7 +48,7 @@ class Affine(NamedTuple):
     constant: Amount
 
     def __add__(self, other: Term) -> Term:  # type: ignore[override]
-        if type(other) is not Affine:
+        if not isinstance(other, Affine):
             return _new(Affine, (self.terms, self.constant + other))
         terms, constant = combined(self.terms, other.terms), self.constant + other.constant
         return _new(Affine, (terms, constant)) if terms else constant
@@ -60,7 +60,11 @@ class Affine(NamedTuple):
             return self if other else 0
         return _new(Affine, (tuple([(atom, factor * other) for atom, factor in self.terms]), self.constant * other))
 
-    __radd__, __rmul__ = __add__, __mul__  # type: ignore[assignment]
+    def __radd__(self, other: Amount) -> Term:
+        return _new(Affine, (self.terms, self.constant + other))
+
+    def __rmul__(self, other: Amount) -> Term:  # type: ignore[override]
+        return self * other
 
     def __neg__(self) -> Term:
         return self * -1
@@ -135,7 +139,7 @@ def value_of(term: Term, values: Values) -> Any:
 
 def greatest_size(term: Term, sizes: Sequence[int]) -> int:
     """Return a bound on every number that working a whole term out can meet, where no slot exceeds its size."""
-    if type(term) is not Affine:
+    if not isinstance(term, Affine):
         return abs(term)
     total = abs(term.constant)
     for atom, factor in term.terms:
@@ -145,7 +149,7 @@ def greatest_size(term: Term, sizes: Sequence[int]) -> int:
 
 
 def _text(term: Term | None) -> str:
-    if type(term) is not Affine:
+    if not isinstance(term, Affine):
         return "None" if term is None else hex(term)  # which, unlike decimals, may be of any length
     parts = [hex(term.constant)] if term.constant else []
     for atom, factor in term.terms:

@@ -70,10 +70,12 @@ class Trace:
             nearest = value_of(term, [self.floors.get(k, own) for k, own in enumerate(slot_terms(len(self.values)))])
             value = value_of(nearest, self.values)
             if all(factors[slot] > 0 for slot in unknown) and value >= bound + for_equality:
-                return self.guard.require(nearest, low=bound + for_equality)
+                self.guard.require(nearest, low=bound + for_equality)
+                return
             if all(factors[slot] < 0 for slot in unknown) and value < bound:
-                return self.guard.require(nearest, high=bound - 1)
-        return self.need({slot: self.thresholds[slot] for slot in unknown}, False)
+                self.guard.require(nearest, high=bound - 1)
+                return
+        self.need({slot: self.thresholds[slot] for slot in unknown}, False)
 
 
 def whole_bound(number: float | Fraction, is_inclusive: bool) -> int:

@@ -142,7 +142,7 @@ class History(Opaque):
     def __init__(self, source: ListOrigin) -> None:
         self._source = source
         self._entries: Entries = []
-        self._totals: list[object] = [0] * len(source.sums)
+        self._totals: Entries = [0] * len(source.sums)
         self._mapped: dict[tuple[ItemOperation, ...], Entries] = (
             {steps: [] for steps in source.steps} if source.steps else {}
         )
@@ -155,7 +155,7 @@ class History(Opaque):
         self._source.give_up()
 
     def parts(self) -> list[object]:
-        """Return all that a state needs of it. The second and third parts are its own lists, which can be written to."""
+        """Return all that a state needs of it. The second and third parts are its own lists, and no copies."""
         source = self._source
         if self._hand is not None:
             return [source, None, None, self._hand]
