@@ -178,7 +178,7 @@ class Distribution(Result, Generic[S_co]):
 
     @property
     def chain(self) -> "Chain[str]":
-        """The chain that `exact` found. A move is about one draw, and a state is named by its line and variables.
+        """The chain that `exact` found. A move is one draw or a few, and a state is named by its line and variables.
 
         >>> import random
         >>> eg.exact(lambda: random.randint(1, 6) > 4).chain

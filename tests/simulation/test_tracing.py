@@ -418,3 +418,14 @@ def test_a_count_in_two_places_is_one_total():
         return result
 
     assert eg.exact(play).variance() == 30
+
+
+def test_a_loop_that_stands_still_in_some_states():
+    def play():
+        at, speed = random.randint(0, 3), random.randint(0, 2)
+        random.randint(0, 1)
+        while at < 3:
+            at += speed
+        return at
+
+    assert eg.exact(play).never() == Fraction(1, 4)

@@ -1,8 +1,19 @@
 """From a whole simulation, as its author wrote it, to a chain.
 
-CPython runs the program, once for each move. A run replays the choices that first led to a state, makes one more, and
-is stopped at the next random call. What the program can still read there is frozen, and runs that freeze alike are
-one state. `rewriting` makes all that the program holds visible, and `stand_ins` keeps counters, histories and unread
-cards out of it. Both start hopeful. Whenever a run shows a hope to be false, that is learnt and the search begins
-again. At the end `guard` plays the untouched program against the chain.
+CPython runs the program. A state is all that the program can still read when it is about to draw. One move goes so:
+
+1. `search` has a state, which is a shape with a number in each slot. It asks `teaching` for the state's command. If
+   an earlier state's guard admits this one, no code is run.
+2. Otherwise `runs` replays the choices that first led to that shape, and puts a tracer in each slot. `sites` knows
+   where the slots are.
+3. The run makes one more choice, and is stopped at the next random call. `freezing` describes what it then holds, and
+   `slots` takes that apart into a shape and its numbers, which are now terms. That is done for each way of the choice.
+4. The terms are the command's updates, and the comparisons that the tracers have seen are its guard.
+
+Once all states are found, `totals` picks the slots that were never read but reach the result, and `rewards` turns those
+into rewards on the moves. Last, `cross_check` plays real games against the commands.
+
+Beneath this, `rewriting` makes all that the program holds visible, and `stand_ins` keeps histories and unread cards out
+of the state. These and `slots` start hopeful. Whenever a run shows a hope to be false, that is learnt, and whatever
+rested on it is found again.
 """

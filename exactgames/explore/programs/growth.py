@@ -115,7 +115,7 @@ class GrowthWatch:
         def see(sighting: Sighting) -> None:
             _, key, numbers, holes = sighting.reading
             kept = [
-                (site, numbers[place]) for place, site, marks in holes if site.key in slots.kept and not marks.above
+                (site, numbers[place]) for place, site, marks in holes if site.key in slots.kept and marks.above is None
             ]
             pinned = [value for site, value in kept if slots.thresholds.get(site.name) == math.inf]
             command, state = hash((key, *pinned)), hash((key, *(value for _, value in kept)))

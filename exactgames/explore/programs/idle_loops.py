@@ -5,7 +5,7 @@ place of each number that has changed. Reading one begins the search again, and 
 """
 
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from exactgames.explore.programs.freezing import Frozen, spelt
 from exactgames.explore.programs.sites import Site
@@ -13,7 +13,7 @@ from exactgames.explore.programs.slots import NO_MARKS, Reshaped
 from exactgames.explore.programs.stack import StackLevel
 from exactgames.explore.tracing.terms import slot_terms
 from exactgames.explore.tracing.trace import Thresholds, Trace
-from exactgames.explore.tracing.tracers import TRACED, specimen, traced
+from exactgames.explore.tracing.tracers import TRACED, Tracer, specimen, traced
 from exactgames.runtime.limits import enforce
 
 if TYPE_CHECKING:
@@ -34,7 +34,8 @@ class Idling:
         self._states: set[Hashable] = set()
         self._latest: dict[Hashable, list[Hashable]] = {}  # the numbers, by skeleton
         self._counts: list[Site] = []
-        self._trace: Trace | None = None
+        self._trace: Trace | None = None  # of those counts
+        self._pinned: set[Trace] = set()
 
     def wait(self, look: Callable[[], tuple[Frozen, list[StackLevel]] | None]) -> int | None:
         """Return the passes until the next look, or None if this one has closed a circle."""
@@ -50,6 +51,8 @@ class Idling:
         frozen, stack = found
         numbers = [self._key(number) for number in frozen.numbers]
         if (state := (frozen.skeleton, *numbers)) in self._states:
+            for trace in self._pinned:  # the circle is one of values, and so of this state alone
+                trace.guard.pin(trace.kept, trace.values)
             return None
         self._states.add(state)
         if self._trace is None and frozen.skeleton in self._latest and self._runner.ledger.is_open():
@@ -58,10 +61,13 @@ class Idling:
         self._latest[frozen.skeleton] = numbers
         return 0
 
-    def _key(self, number: object) -> Hashable:
+    def _key(self, number: Any) -> Hashable:
+        if type(number) is Tracer and number.is_kept():
+            self._pinned.add(number._trace)
+            return number._value
         if type(number) not in TRACED:
             return spelt(number)
-        return None if self._trace and number._trace is self._trace else (number._term,)  # type: ignore[attr-defined]
+        return None if self._trace and number._trace is self._trace else (number._term,)
 
     def _trace_counts(self, frozen: Frozen, stack: list[StackLevel], changed: list[bool]) -> None:
         runner = self._runner

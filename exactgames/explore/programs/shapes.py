@@ -1,5 +1,6 @@
 """The shapes of a program's states, each with the first way to it that a run has found."""
 
+from math import floor
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any, TypeAlias
@@ -72,7 +73,9 @@ class ProgramShape(Shape):
             else [self.frame if isinstance(self.frame, str) else "end"]
         )
         marks = (hole.marks for hole in self.holes)
-        self.floors = {k: mark.above + 1 for k, mark in enumerate(marks) if mark.above is not None and k not in reals}
+        self.floors = {
+            k: floor(mark.above) + 1 for k, mark in enumerate(marks) if mark.above is not None and k not in reals
+        }
         slots = {id(numbers[hole.place]): k for k, hole in enumerate(self.holes)} if self.is_ending else {}
         self._repeats = [(place, slots[id(x)]) for place, x in enumerate(numbers) if id(x) in slots]
         # Other ways to the states that the key has merged: the second to come, the fourth, the eighth and so on.
