@@ -17,6 +17,7 @@ import numpy as np
 from exactgames.chain.game import Game
 from exactgames.chain.moves import State, Step, UserFunction
 from exactgames.errors import ExactGamesError
+from exactgames.explore.guards.growth import MEGABYTE
 from exactgames.explore.numbering import Numbering
 from exactgames.explore.programs.rewriting.compiling import definition_of
 from exactgames.explore.programs.rewriting.mutations import mutations, outer_names
@@ -28,9 +29,11 @@ from exactgames.explore.tracing.reals import Reals
 from exactgames.explore.tracing.terms import Affine, Term, slot_terms, value_of
 from exactgames.explore.tracing.trace import Thresholds, Trace
 from exactgames.explore.tracing.tracers import Tracer, plain, plain_within
+from exactgames.explore.tracing.transparency import meets_libraries
 from exactgames.explore.weights import FloatReader
 from exactgames.linalg.row_arrays import RowArrays
 from exactgames.linalg.rows import Row, Unsuited
+from exactgames.runtime.limits import limit
 
 Node = TypeVar("Node")
 
@@ -39,7 +42,8 @@ STATES_FOR_A_COMMAND = 30  # with fewer, tracing is not worth while
 STATES_FOR_A_LEVEL = 8  # likewise
 MOST_MOVES = 2000  # from one state
 
-_TELLING = {"type", "callable", "print", "eval", "exec", "locals"}  # by which code tells a tracer, or shows its calls
+# By these, code can tell a tracer from a number, or show how often it is called.
+_TELLING = {"type", "callable", "print", "eval", "exec", "locals", "getsizeof", "getattr"}
 
 
 class Rules(Protocol[Node]):
@@ -57,6 +61,8 @@ def is_traceable(game: Game, reach: Reach) -> bool:
     if game.key is not None or game.form == "rates" or not (reach.functions or own):
         return False
     if reach.sees_identity or reach.handles_errors or not reach.names.isdisjoint(_TELLING):
+        return False
+    if meets_libraries(reach) or any(name.startswith("__") for name in reach.names):
         return False
     if any(hasattr(type(value), "cache_info") or hasattr(type(value), "__missing__") for value in reach.objects):
         return False
@@ -229,16 +235,21 @@ class RuleTracer(Generic[Node]):
                 shape.tree = Tree(sorted({*shape.tree.by_value, *signal.args[0]}))
             else:
                 shape.tree.add(state, command.guard, command)
+                self._check(command, state)
         if not command.is_checked and state != command.values:
-            real = self._taught_at(state, range(shape.size))
-            if self._nodes.pop(real) != self._nodes[command] or real.targets(state) != [*command.targets(state)]:
-                raise Unsuited
+            self._check(command, state)
             command.is_checked = True
         return command
 
+    def _check(self, command: Command, state: Vector) -> None:
+        """Plain numbers must give the same. That is asked at the command's first state, and at one more."""
+        real = self._taught_at(state, range(command.shape.size))
+        if self._nodes.pop(real) != self._nodes[command] or real.targets(state) != [*command.targets(state)]:
+            raise Unsuited
+
     def _taught_at(self, state: Vector, by_value: Sequence[int]) -> Command:
         self._taught += 1
-        if self._taught > 2 * (FIRST_COMMANDS + max(self._done, len(self._levels.states)) // STATES_FOR_A_COMMAND):
+        if self._taught > 3 * (FIRST_COMMANDS + max(self._done, len(self._levels.states)) // STATES_FOR_A_COMMAND):
             raise Unsuited
         shape = self.shapes[state[-1]]
         self._trace = trace = Trace(state, shape.kept, {}, _plainly, self._reals)
@@ -261,6 +272,8 @@ class RuleTracer(Generic[Node]):
 
         def look(_: Vector) -> None:
             report(len(levels.states))
+            if levels.states.bytes > limit("state_megabytes") * MEGABYTE:
+                raise Unsuited
             if len(levels.states) > most or levels.level * STATES_FOR_A_LEVEL > max(self._done, len(levels.states)):
                 raise Unsuited
 

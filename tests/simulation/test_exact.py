@@ -729,8 +729,8 @@ def test_a_step_with_too_many_ways_shows_its_line():
 def test_states_that_multiply_are_refused_early():
     def rolls_kept():
         rolls = deque()
-        while 6 not in rolls:
-            rolls.append(randint(1, 6))
+        while "6" not in rolls:
+            rolls.append(random.choice("123456"))
         return len(rolls)
 
     with eg.limits(steps=10**7), pytest.raises(eg.LimitError, match=r"seems to have over(?s:.*)`rolls`"):

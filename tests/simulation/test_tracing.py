@@ -3,15 +3,19 @@
 For a longer search, set EXACTGAMES_EXAMPLES to the number of games, and EXACTGAMES_SEED to any number.
 """
 
+import array
 import bisect
+import json
 import linecache
 import math
 import operator
 import os
+import pickle
 import random
+import sys
 import textwrap
 from collections import Counter, deque, namedtuple
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
@@ -429,3 +433,60 @@ def test_a_loop_that_stands_still_in_some_states():
         return at
 
     assert eg.exact(play).never() == Fraction(1, 4)
+
+
+def swallowed(a):
+    with suppress(TypeError):
+        return Decimal(a) > 3
+    return False
+
+
+def repeated(a):
+    items = same = array.array("i", [1])
+    items *= a
+    return len(same) == 7
+
+
+QUIET_TELLERS = [
+    swallowed,
+    repeated,
+    lambda a: not list(filter((8).__le__, [a])),
+    lambda a: json.dumps([a], default=str) == "[7]",
+    lambda a: operator.is_(a, 7),
+    lambda a: (7).__eq__(a) is True,
+    lambda a: pickle.dumps(a) == pickle.dumps(7),
+    lambda a: max([a], key=sys.getsizeof) == 7 and sys.getsizeof(a) == sys.getsizeof(7),
+]
+
+
+@pytest.mark.parametrize("is_seven", QUIET_TELLERS)
+def test_code_that_quietly_tells_a_tracer_from_a_number_gets_numbers(is_seven):
+    def play():
+        a = b = 0
+        while a < 9 and b < 9:
+            a, b = (a + 1, b) if random.random() < 0.1 else (a, b + 1)
+            if a == 7 and b == 8 and is_seven(a):
+                return True
+        return False
+
+    def step(at):
+        a, b = at
+        return [("won" if at == (7, 8) and is_seven(a) else (a + 1, b), "1/10"), ((a, b + 1), "9/10")]
+
+    chance = math.comb(15, 7) * Fraction(9**8, 10**15)
+    assert eg.exact(play).pmf(True) == chance
+    with mock.patch.multiple(explorer, STATES_BEFORE_TRACING=0, WIDE_FRONTIER=0):
+        chain = eg.Chain.from_rules((0, 0), step, until=lambda at: at == "won" or 9 in at)
+    assert chain.outcomes()["won"] == chance / 10
+
+
+@pytest.mark.parametrize("limit", [{"states": 50_000}, {"state_megabytes": 2}])
+def test_a_game_in_arrays_stops_at_its_limits(limit):
+    def rolls_kept():
+        rolls = deque()
+        while 6 not in rolls:
+            rolls.append(random.randint(1, 6))
+        return len(rolls)
+
+    with eg.limits(**limit), pytest.raises(eg.LimitError, match=rf"`rolls`(?s:.*)limit {next(iter(limit))}=N"):
+        eg.exact(rolls_kept)

@@ -159,6 +159,7 @@ def kept(law: Law, keep: int, size: int, highest: bool) -> ListedLaw:
     if not all(map(is_rational, weights)):
         return ListedLaw.of_numbers(_dealt(_Sums({mpq(0): 1}), faces, weights, keep, size, _words(weights) * size))
     weights[:], total = over_one_denominator(weights)  # whole weights need no gcd at each step
+    _enforce_work(len(faces), size * (total.bit_length() - 1) // WORD_BITS)  # before even one power is made
     every, low = total**size, min(faces)
     if keep == 1:  # the weight of all coming no sooner than a face, less that of all coming later
         _enforce_work(len(faces), every.bit_length() // WORD_BITS)

@@ -88,7 +88,7 @@ class CrossCheck:
         if sighting.is_within_a_pass:
             return
         source, values = self._shape, self._values
-        if (command := source.tree.find(values)) is None:  # the game has gone beyond what was explored
+        if (command := source.find(values)) is None:  # the game has gone beyond what was explored
             self.runner.draws.abandon(Stopped(True))
         frame, key, numbers, holes = sighting.reading
         if target := self.shapes.by_key.get(key):  # as is usual, and then only the slots can differ

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NoReturn
 
+from exactgames.explore.guards.growth import MEGABYTE
 from exactgames.explore.guards.runaway import sizes_in
 from exactgames.explore.programs.draws import Sampler
 from exactgames.explore.programs.freezing import Unfreezable, spelt
@@ -29,6 +30,7 @@ ENOUGH_FOR_BOUNDS = 60  # as is this share, for a game that seems to have no end
 STEPS_TO_SOLVE = 500  # for each state of such a game, whose bounds are then solved exactly
 STEPS_TO_FOLLOW = 5  # for each state whose command is known
 STATES_BEFORE_CAPS, LEVELS_BEFORE_CAPS = 256, 16
+ESTIMATING_SHARE = 8  # of the steps so far, which is what one estimate may take
 ROOM_TO_SPARE = 4
 LEAST_FAR = 150
 MANY_GAMES = 300
@@ -64,7 +66,7 @@ class GrowthWatch:
         """Look before a state is explored, when so many have been. It is so many moves from the start."""
         found = len(self.states)
         shape, running = self.teacher.shapes[state[-1]], self.runner.steps - self._first_step
-        depth, spent = shape.visit.depth, running + (STEPS_TO_FOLLOW if self._is_listed else 1) * place
+        depth, spent = shape.visit.depth, running + (STEPS_TO_FOLLOW * place if self._is_listed else found)
         if shape.kept:
             if (size := max(map(abs, state[:-1]))).bit_length() > self.runner.longest_value:
                 raise too_long(shape.label((0,) * len(state)).partition(",")[0])
@@ -77,6 +79,8 @@ class GrowthWatch:
                 depth = level
         if found > self._most_states:
             self._refuse(f"The game has more than {self._most_states:,} states.", "states")
+        if getattr(self.states, "bytes", 0) > limit("state_megabytes") * MEGABYTE:
+            self._refuse(f"The first {found:,} states fill the memory that is allowed for them.", "state_megabytes")
         if depth > self._most_draws + 2 * self._longest:
             self._refuse(f"The game still comes to new states after {depth:,} draws.", "draws")
         if spent > self._most_steps:
@@ -110,7 +114,7 @@ class GrowthWatch:
         runner, slots = self.runner, self.runner.slots
         met: list[tuple[int, int, int]] = []  # how far into its game each state came, its command, and itself
         latest: list[Departure] = []
-        last_step, games, have_all_ended, first = runner.steps + spent // 3, 0, True, 0
+        last_step, games, have_all_ended, first = runner.steps + spent // ESTIMATING_SHARE, 0, True, 0
 
         def see(sighting: Sighting) -> None:
             _, key, numbers, holes = sighting.reading

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from threading import get_ident
 from types import MethodType
 from typing import TYPE_CHECKING, NoReturn
@@ -21,10 +22,13 @@ from exactgames.explore.replay.uniform import NOT_LINEAR, Linear, turns_down_a_d
 from exactgames.explore.tracing.opaque import is_stand_in, look_at
 from exactgames.explore.tracing.reals import is_rounded
 from exactgames.explore.tracing.tracers import TRACED, Tracer, specimen
+from exactgames.explore.tracing.transparency import takes_tracers
 from exactgames.numbers.reading import is_truth
 
 if TYPE_CHECKING:
     from exactgames.explore.programs.runs import Runner
+
+_WITHOUT_PARTS = frozenset({int, bool, float, str, type(None)})
 
 LONG_LOOP = 5  # passes after the first
 
@@ -40,8 +44,8 @@ class Hooks:
     """Slots, since these are looked up in every pass of the program's loops."""
 
     __slots__ = (
-        "_handing_over", "_in_order", "_owed", "_runner", "_unspelt", "head", "iterators", "lists", "showing", "stops",
-        "sums",
+        "_handing_over", "_in_order", "_owed", "_runner", "_unspelt", "draws", "head", "iterators", "lists", "showing",
+        "stops", "sums",
     )  # fmt: skip
 
     iter, next, joined = staticmethod(iter), staticmethod(next), staticmethod(joined)
@@ -49,7 +53,7 @@ class Hooks:
     nothing, visible, StopIteration = None, VISIBLE, StopIteration
 
     def __init__(self, runner: "Runner", is_muted: bool) -> None:
-        self._runner = runner
+        self._runner, self.draws = runner, runner.draws
         self.head: Callable[[int], None] = runner.head
         self.showing = runner.keep(Showing(runner, is_muted))
         self._owed: object = None
@@ -70,6 +74,16 @@ class Hooks:
         kind, runner = type(items), self._runner
         is_lasting = kind is range or kind is str or (kind in (list, tuple) and id(items) in runner.known)
         return Passes(items) if is_lasting and items[LONG_LOOP:] and runner.ledger.is_open() else iter(items)  # type: ignore[index,arg-type]
+
+    def before_call(self, function: object, arguments: tuple[object, ...]) -> None:
+        """See to it that no tracer goes to code which might tell it from a number, and not say so."""
+        given = [value for value in arguments if type(value) not in _WITHOUT_PARTS]
+        functions = [function, *(value for value in given if callable(value) and not is_stand_in(value))]
+        if given and not all(map(takes_tracers, functions)) and self._runner.is_in_run():
+            for value in given:
+                with suppress(Unfreezable):
+                    for tracer in self._runner.freezer.freeze([value], in_full=True).tracers:
+                        tracer.look()
 
     def is_unread(self, site: int, value: object) -> bool:
         """Return whether to leave a text that shows this unspelt.

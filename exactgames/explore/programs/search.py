@@ -197,6 +197,7 @@ class Search:
         from exactgames.explore.tracing.levels import Levels
 
         teacher = self._teacher
+        teacher.always_traces = True  # so that its trees lead to every command
         levels = Levels([(teacher.shapes.start.number,)], teacher)
         states = levels.states
 

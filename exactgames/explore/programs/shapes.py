@@ -1,8 +1,8 @@
 """The shapes of a program's states, each with the first way to it that a run has found."""
 
-from math import floor
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from math import floor
 from typing import Any, TypeAlias
 
 from exactgames.errors import brief
@@ -12,7 +12,7 @@ from exactgames.explore.programs.rewriting.syntax import OURS
 from exactgames.explore.programs.roots import Variables
 from exactgames.explore.programs.slots import Reading, Reshaped, Slots
 from exactgames.explore.programs.stack import StackLevel
-from exactgames.explore.tracing.commands import Shape, Vector
+from exactgames.explore.tracing.commands import Command, Shape, Vector
 from exactgames.explore.tracing.guards import Tree
 from exactgames.explore.tracing.terms import Values
 from exactgames.explore.tracing.tracers import specimen
@@ -57,7 +57,7 @@ class ProgramShape(Shape):
 
     __slots__ = (
         "_label", "_numbers", "_repeats", "arrivals", "floors", "frame", "holes", "is_within_a_pass", "result",
-        "rivals", "visit",
+        "rivals", "traced", "untraced", "visit",
     )  # fmt: skip
 
     def __init__(self, number: int, sighting: Sighting) -> None:
@@ -81,6 +81,14 @@ class ProgramShape(Shape):
         # Other ways to the states that the key has merged: the second to come, the fourth, the eighth and so on.
         self.rivals: list[Visit] = []
         self.arrivals = 1
+        self.traced = 0  # commands
+        self.untraced: list[Tree[Command]] = []  # with a command for each state, while tracing does not pay
+
+    def find(self, values: Values) -> Command | None:
+        if (command := self.tree.find(values)) is None:
+            for tree in self.untraced:
+                command = command or tree.find(values)
+        return command
 
     def numbers(self, values: Values) -> list[Any]:
         """Return all the numbers of the state that has these values in its slots."""

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from exactgames.explore.programs.runs import Runner
 
 MOST_CAPS = 3  # a count whose threshold keeps rising is being compared with a variable
-MANY_PINS = 20  # for each command that does not pin a slot, for it to be traced no more
 PAST_THE_THRESHOLD = 8  # by so much, a count is taken to go on for ever
 
 NO_MARKS = Marks()
@@ -109,8 +108,6 @@ class Slots:
         self.kept: set[int] = set()
         self.plain: set[int] = set()  # kept, and never traced
         self.traces_kept = True
-        self.mostly_pinned: set[int] = set()  # so that a tracer there only takes time
-        self._pins: defaultdict[int, Counter[bool]] = defaultdict(Counter)
         self._feeders: defaultdict[int, dict[int, Site]] = defaultdict(dict)
         self.caps: dict[str, Real] = {}
         self._caps_tried: Counter[str] = Counter()
@@ -206,12 +203,6 @@ class Slots:
         """Note that some move works a slot out from another, so that keeping the one means keeping the other."""
         if self.can_keep(source):
             self._feeders[target.key][source.key] = source
-
-    def note_pin(self, site: Site, is_pinned: bool) -> None:
-        """Note whether one more command is for only one value of a slot."""
-        (counts := self._pins[site.key])[is_pinned] += 1
-        if counts[True] > MANY_PINS * (1 + counts[False]):
-            self.mostly_pinned.add(site.key)
 
     def note_thresholds(self, holes: Sequence[Hole], thresholds: Thresholds) -> None:
         for slot, threshold in thresholds.items():

@@ -21,10 +21,13 @@ from exactgames.explore.tracing.opaque import Learnt
 from exactgames.explore.tracing.terms import Affine, Term, bare_slot, slot_terms, slots_in, value_of
 from exactgames.explore.tracing.trace import Trace
 from exactgames.explore.tracing.tracers import TRACED, plain, traced
+from exactgames.explore.tracing.transparency import meets_libraries
 from exactgames.linalg.rows import row_in_proportion
 from exactgames.numbers.convert import divide, is_rational, sums_by_key
 from exactgames.runtime.limits import limit
 
+FIRST_CREDIT, FREE_FOR_A_SHAPE = 30, 2  # traced commands
+CREDIT_FOR_PATIENCE = 1 / 20  # of one, for each that is not traced
 MOST_WITHIN_A_PASS = 20_000  # ways to come to one state
 
 
@@ -62,6 +65,10 @@ class Teacher:
         self.composer: Composer | None = None
         self.falling: set[str] = set()  # the names of the slots that some move takes something from
         self._flows: set[tuple[ProgramShape, Term, object]] = set()  # that have been learnt from
+        self.always_traces = False
+        self._credit: float = FIRST_CREDIT  # commands that may be traced, which each reuse adds to
+        # An operator of a library's own object gets tracers unannounced, so even a command for one state is checked.
+        self._meets_libraries = meets_libraries(runner.draws.reach)
         self._most_steps = limit("steps") // 4
         stays = self.shapes.stuck
         stays.tree.add((), Guard(), Command(stays, (), Guard(), stuck(0), [Update(stays, ())]))
@@ -72,7 +79,8 @@ class Teacher:
         for command in self.commands:
             command.forget_vectors()
             if command.shape.number in changed and _has_real_terms(command):  # floats are made from kept slots by value
-                command.shape.tree = Tree(command.shape.tree.by_value)
+                shape = self.shapes[command.shape.number]
+                shape.tree, shape.untraced = Tree(shape.tree.by_value), []
 
     def compose(self) -> None:
         """From now on, let a move go on until it changes a slot."""
@@ -85,14 +93,30 @@ class Teacher:
     def command_at(self, state: Vector) -> Command:
         """Return the command for a state that is no ending."""
         shape = self.shapes[state[-1]]
-        if (command := shape.tree.find(state)) is None:
-            command = self.taught(state)
-            shape.tree.add(state, command.guard, command)
-            self.commands.append(command)
-            command.guard.pin(shape.tree.by_value, state)  # which the tree need not test again
+        if (command := shape.tree.find(state) if self.always_traces else shape.find(state)) is None:
+            command = self._new_command(shape, state)
+        elif any(state[slot] != command.values[slot] for slot in shape.kept):
+            self._credit += 1
         if command.vectors is None:
             self._require_kept_sources(command)
         if not command.is_checked and any(state[slot] != command.values[slot] for slot in shape.kept):
+            self._check(command, state)
+            command.is_checked = True
+        return command
+
+    def _new_command(self, shape: ProgramShape, state: Vector) -> Command:
+        """Trace the state if that has paid so far, and else only now and then. Tracing takes a few times as long."""
+        tree = shape.tree
+        if self.always_traces or self._credit >= 1 or shape.traced < FREE_FOR_A_SHAPE or not shape.kept:
+            self._credit, shape.traced = self._credit - (shape.traced >= FREE_FOR_A_SHAPE), shape.traced + 1
+        else:
+            if not shape.untraced or len(shape.untraced[-1].by_value) < len(shape.kept):
+                shape.untraced.append(Tree(sorted(shape.kept)))
+            tree, self._credit = shape.untraced[-1], self._credit + CREDIT_FOR_PATIENCE
+        self.commands.append(command := self.taught(state, by_value=tree.by_value))
+        tree.add(state, command.guard, command)
+        command.guard.pin(tree.by_value, state)  # which the tree need not test again
+        if self._meets_libraries:
             self._check(command, state)
         return command
 
@@ -105,25 +129,18 @@ class Teacher:
         command.vectors = [update.vector(source) for update in command.updates]
 
     def _check(self, command: Command, state: Vector) -> None:
-        """A second state must show the same with plain numbers, or else some code can tell a tracer from a number."""
+        """Plain numbers must show the same, or else some code can tell a tracer from a number."""
         shape = self.shapes[command.shape.number]
-        if shape.kept.difference(shape.tree.by_value) and not _is_blind(command):
+        if shape.kept - command.by_value and not _is_blind(command):
             values = [state[k] if k in shape.kept else own for k, own in enumerate(slot_terms(shape.size))]
             real = self._ways(shape, shape.visit, state, shape.kept)
             if law_of(real, values) != law_of(command, values):
                 self.slots.need(shape.holes, dict.fromkeys(shape.kept, math.inf), plainly=True)
-        command.is_checked = True
 
-    def taught(self, state: Vector, visit: Visit | None = None) -> Command:
+    def taught(self, state: Vector, visit: Visit | None = None, by_value: Sequence[int] = ()) -> Command:
         """Return a new command, from runs that come to the state by the first way there or by another `visit`."""
         shape = self.shapes[state[-1]]
-        pinned = [slot for slot in shape.kept if shape.holes[slot].site.key in self.slots.mostly_pinned]
-        by_value = frozenset([*shape.tree.by_value, *pinned])
-        command = self._ways(shape, visit or shape.visit, state, by_value)
-        command.by_value, command.is_checked = by_value, by_value == shape.kept and not command.guard
-        command.guard.pin(by_value.difference(shape.tree.by_value), state)
-        for slot in shape.kept - by_value:
-            self.slots.note_pin(shape.holes[slot].site, command.guard.pins(slot))
+        command = self._ways(shape, visit or shape.visit, state, frozenset(by_value))
         self._learn_from(shape, command)
         if shape.is_within_a_pass or not any(update.shape.is_within_a_pass for update in command.updates):
             return command
@@ -200,7 +217,9 @@ class Teacher:
         is_symbolic = not all(map(is_rational, weights.values()))
         self.is_symbolic |= is_symbolic
         row = row_in_proportion(tuple(range(len(weights))), list(weights.values()), is_symbolic)
-        return Command(shape, trace.values, trace.guard, row, list(weights))  # type: ignore[arg-type]
+        command = Command(shape, trace.values, trace.guard, row, list(weights))  # type: ignore[arg-type]
+        command.by_value = by_value
+        return command
 
     def _observe(self, trace: Trace, last_step: int, sighting: Sighting) -> Update:
         runner = self.runner

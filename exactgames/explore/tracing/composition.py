@@ -109,7 +109,8 @@ class Composer:
         if (tree := self.tree_of(shape)) is shape.tree:
             return self._command_at(state)
         if (command := tree.find(state)) is None:
-            first = self._command_at(state)
+            if (first := self._command_at(state)).by_value == shape.kept:
+                return first
             if (command := self._composed(first, state)) is None:
                 self._trees[shape] = None
                 return first

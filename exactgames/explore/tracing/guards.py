@@ -46,10 +46,6 @@ class Guard(dict[Terms, Span]):
         if low > old_low or high < old_high or missing:
             self[terms] = Span(max(low, old_low), min(high, old_high), old_missing.union(missing))
 
-    def pins(self, slot: int) -> bool:
-        low, high, _ = self.get(((slot, 1),), _ALL)
-        return low == high
-
     def pin(self, slots: Iterable[int], values: Values) -> None:
         self.update({((slot, 1),): Span(values[slot], values[slot]) for slot in slots})
 

@@ -15,6 +15,7 @@ from exactgames.linalg.arrays import WORD_BITS, Places, runs, starts_of
 from exactgames.linalg.row_arrays import RowArrays
 from exactgames.linalg.rows import Unsuited
 
+VALUES_AT_ONCE = 100_000  # of the states whose targets get their numbers together
 FEW_STATES = 6  # with one command are quicker one by one
 
 
@@ -50,6 +51,10 @@ class Levels:
         self._few: list[tuple[int, int]] = []  # each state that was taken on its own, with its command
         self._few_targets: list[tuple[list[int], Places]] = []  # places among the moves of those, with their targets
         self._few_moves = 0
+        # The targets that have yet to get numbers: vectors with their counts, and where those numbers are to go.
+        self._arriving: defaultdict[Index, list[tuple[Vector, int]]] = defaultdict(list)
+        self._waiting: defaultdict[Index, list[tuple[list[Places], int]]] = defaultdict(list)
+        self._arriving_alone: defaultdict[Index, dict[int, Vector]] = defaultdict(dict)
         self._safe: dict[Hashable, int] = {}  # the greatest size of a slot at which each is known not to overflow
         for start in starts:
             self.states.index_of(start).numbers([(start, 1)])
@@ -58,16 +63,16 @@ class Levels:
     def explore(self, look: Callable[[Vector], None]) -> None:
         """Explore to the end. `look` gets some of the greatest states of each level, before that is explored."""
         while frontier := self.states.take_new():
-            for index, _, columns in frontier:
-                if not index.shape.is_ending:
-                    look(index.vector(columns, np.abs(columns).max(axis=0, initial=0).argmax()))
-            self._arriving: defaultdict[Index, list[tuple[Vector, int]]] = defaultdict(list)
-            self._waiting: defaultdict[Index, list[tuple[list[Places], int]]] = defaultdict(list)
-            self._arriving_alone: defaultdict[Index, dict[int, Vector]] = defaultdict(dict)
-            explored = len(self.states)
+            explored, waiting = len(self.states), 0
             for index, first, columns in frontier:
-                if not index.shape.is_ending:
-                    self._expand(index, first, columns)
+                step = max(1, VALUES_AT_ONCE // max(1, len(columns)))
+                for done in () if index.shape.is_ending else range(0, columns.shape[1], step):
+                    part = columns[:, done : done + step]
+                    look(index.vector(part, np.abs(part).max(axis=0, initial=0).argmax()))
+                    self._expand(index, first + done, part)
+                    if (waiting := waiting + part.size) >= VALUES_AT_ONCE:
+                        self._number_the_targets()
+                        waiting = 0
             self._number_the_targets()
             self.level, self.explored = self.level + 1, explored
 
@@ -147,6 +152,8 @@ class Levels:
                 targets[move], first = numbers[first : first + count], first + count
             if index in self._arriving_alone:
                 self._few_targets.append((list(self._arriving_alone[index]), numbers[first:]))
+        for targets_of in self._arriving, self._waiting, self._arriving_alone:
+            targets_of.clear()
 
     def rows(self) -> RowArrays:
         """Return the rows of all the states. The kind of each is the number of its command, or 0 for an ending."""

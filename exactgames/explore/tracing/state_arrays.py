@@ -17,6 +17,7 @@ Columns: TypeAlias = NDArray[np.int64]  # a row for each slot that is kept, and 
 
 SPARE_CELLS = 2**26  # that the tables of all shapes together may take, beyond those for each state
 CELLS_FOR_A_STATE = 32
+KEY_BYTES = 150  # for a state's entry in a dict, beside its values
 EXACT_WIDTH = 16  # a wider range of values grows by half, so that its table is seldom made anew
 
 
@@ -30,6 +31,10 @@ class Index:
         self._table: Places | None = np.zeros(1, np.int32)  # one more than each number, or 0
         self._by_values: dict[Hashable, int] = {}
         self.blocks: list[tuple[int, Columns]] = []  # the first number and the values of the states of each level
+
+    @property
+    def bytes_for_a_key(self) -> int:
+        return 0 if self._table is not None else KEY_BYTES + 8 * len(self.slots)
 
     def vector(self, columns: Columns, place: int) -> Vector:
         return vector_of(self.blank, self.slots, columns, place)
@@ -130,7 +135,7 @@ class StateArrays(Deferred[Vector]):
         self.blocks: list[tuple[Vector, list[int], Columns]] = []  # a blank vector, its slots to fill, and their values
         self._indices: dict[Hashable, Index] = {}
         self._new: list[tuple[Index, int, Columns]] = []
-        self._size = 0
+        self._size = self.bytes = 0
 
     def __len__(self) -> int:
         return self._size
@@ -152,6 +157,7 @@ class StateArrays(Deferred[Vector]):
     def add(self, index: Index, columns: Columns) -> int:
         """Give these new states the next numbers, and return the first."""
         first, self._size = self._size, self._size + columns.shape[1]
+        self.bytes += columns.nbytes + index.bytes_for_a_key * columns.shape[1]
         self.firsts.append(first)
         self.blocks.append((index.blank, index.slots, columns))
         self._new.append((index, first, columns))

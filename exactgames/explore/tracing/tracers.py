@@ -31,9 +31,13 @@ _is_users = lru_cache(maxsize=256)(is_users)
 
 
 def _delegated(operation: Operator, is_reflected: bool = False) -> Operator:
+    in_place = "__imul__" if operation is operator.mul else ""
+
     def apply(tracer: "Tracer", other: object, *more: object) -> object:
         if issubclass(type(other), _NO_NUMBERS) and type(other) is not Tracer:
             return NotImplemented
+        if is_reflected and hasattr(type(other), in_place):  # which Python has yet to try, for a sequence
+            tracer.look()
         operands = tracer.pinned(), plain(other)
         return operation(*operands[:: -1 if is_reflected else 1], *map(plain, more))
 

@@ -16,13 +16,22 @@ from typing import TypeAlias
 
 from exactgames.explore.programs.rewriting.plan import FIRST_MARK, Loop, Operator, Plan, Stop
 from exactgames.explore.programs.rewriting.recursion import InPlaceSum
-from exactgames.explore.programs.rewriting.syntax import OURS, DefinitionSite, contains, expression, placed, statement
+from exactgames.explore.programs.rewriting.syntax import (
+    HOOKS,
+    OURS,
+    DefinitionSite,
+    contains,
+    expression,
+    placed,
+    statement,
+)
 from exactgames.explore.programs.stand_ins.iterators import VISIBLE
 
 Comprehension: TypeAlias = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 _TAKE_ALL = sum, max, min, sorted, list, tuple, set, frozenset, Counter  # so a list serves as well as a generator
 _ASK_A_HISTORY = len, sum, max, min, sorted, set, frozenset, Counter, any, all, int, float
+_TAKE_TRACERS = *_ASK_A_HISTORY, abs, divmod, enumerate, isinstance, list, range, reversed, tuple, zip
 _IGNORE_ORDER = len, sum, any, all  # and not max, which gives the first of those that are equal
 _USE_UP = {"any", "all", "next", "join", *(function.__name__ for function in _TAKE_ALL)}
 _RELATIONS: dict[type, Operator] = {
@@ -263,6 +272,7 @@ class Expressions:
     def prepared(self, node: ast.Call) -> Stop:
         """Put the callee and each argument in a variable."""
         asks = self.scope.is_one_of(node.func, *_ASK_A_HISTORY)
+        is_known = not node.keywords and (self._is_hook(node.func) or self.scope.is_one_of(node.func, *_TAKE_TRACERS))
         if tool := next((name for name in VISIBLE if self.scope.is_one_of(node.func, getattr(itertools, name))), ""):
             callee = self.named(expression("hooks.visible[name]", name=ast.Constant(tool)))
         else:
@@ -275,7 +285,18 @@ class Expressions:
         if asks and node.args and isinstance(node.args[0], ast.Name):
             self.emit("if hooks.type(x) in hooks.askable: f = x.answering(f)", x=node.args[0].id, f=callee)
         given = [part for argument in (*node.args, *node.keywords) for part in ast.walk(argument)]
-        return Stop(tuple(self.held), callee, tuple(part.id for part in given if isinstance(part, ast.Name)))
+        names = [part for part in given if isinstance(part, ast.Name)]
+        if names and not is_known:
+            arguments = ast.Tuple([ast.Name(name.id, ast.Load()) for name in names], ast.Load())
+            self.emit("if hooks.draws.is_tracing: hooks.before_call(f, arguments)", f=callee, arguments=arguments)
+        return Stop(tuple(self.held), callee, tuple(name.id for name in names))
+
+    @staticmethod
+    def _is_hook(function: ast.expr) -> bool:
+        """Return whether the function is one of the hooks."""
+        parts = list(ast.walk(function))
+        is_ours = any(isinstance(part, ast.Constant) and part.value is HOOKS for part in parts)
+        return is_ours and all(isinstance(part, ast.Attribute | ast.Constant | ast.Load) for part in parts)
 
     @contextmanager
     def looping(self, node: ast.stmt | ast.expr, target: ast.expr, items: ast.expr) -> Iterator[ast.For]:

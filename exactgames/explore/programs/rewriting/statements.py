@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from exactgames.explore.programs.rewriting.expressions import Expressions, is_over_a_loop
 from exactgames.explore.programs.rewriting.recursion import Recursion, RecursiveCall
-from exactgames.explore.programs.rewriting.syntax import expression, own_nodes
+from exactgames.explore.programs.rewriting.syntax import expression, own_nodes, statement
 
 FIRST_ITEMS = 2
 
@@ -174,7 +174,11 @@ class Statements(Expressions):
         manager = self.named(self.value(items[0].context_expr))
         self.add(node := ast.With([ast.withitem(ast.Name(manager, ast.Load()), items[0].optional_vars)], []))
         self.held.append(manager)
-        with self._guarded(), self.into(node.body):
+        watched = statement("try: pass\nexcept: hooks.caught(); raise")  # since the manager may swallow the error
+        assert isinstance(watched, ast.Try)
+        with self.into(node.body):
+            self.add(watched)
+        with self._guarded(), self.into(watched.body):
             self._with(items[1:], body)
         self.held.pop()
         self.emit("hooks.pass_signal()")  # the manager may have swallowed a signal
