@@ -176,7 +176,7 @@ def _real_generator(kind: RngKind) -> object:
 
 def is_an_answer(result: object) -> bool:
     """Return whether this is a chain, a distribution, a best play or the like, which no simulation gives."""
-    return type(result).__module__.startswith("exactgames.") and ".numbers." not in type(result).__module__
+    return str(type(result).__module__).startswith("exactgames.") and ".numbers." not in type(result).__module__
 
 
 DRAWS = object()  # what `worked_out` gives for a simulation

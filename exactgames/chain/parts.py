@@ -30,7 +30,9 @@ def replaced(value: object, change: Change, within: tuple[int, ...] = ()) -> obj
         return value
     if is_array(value):
         return change(value)
-    is_ours = kind.__module__.startswith("exactgames.") and not issubclass(kind, Number | tuple)  # bounds, or a tally
+    is_ours = str(kind.__module__).startswith("exactgames.") and not issubclass(
+        kind, Number | tuple
+    )  # bounds, or a total
     if has_identity(kind) or is_ours:
         return value
     if is_indivisible(value):
@@ -97,7 +99,7 @@ def floats_replaced(value: object, change: Change) -> object:
 def require_no_distribution(values: Iterable[object]) -> None:
     """Refuse values that are distributions. The class is known by its name, since its module imports this one."""
     kinds = set(map(type, values))
-    if any(kind.__name__ == "Distribution" and kind.__module__.startswith("exactgames.") for kind in kinds):
+    if any(kind.__name__ == "Distribution" and str(kind.__module__).startswith("exactgames.") for kind in kinds):
         raise ArgumentError(
             "A value cannot be a distribution. For a roll that depends on another, draw both with random in a "
             "function, and give that to eg.exact."

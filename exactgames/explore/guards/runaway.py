@@ -55,7 +55,9 @@ def sizes_in(reach: Reach, start: State) -> list[float]:
     codes = [code for function in reach.functions for code in nested_code(function.__code__)]
     constants = [constant for code in codes for constant in code.co_consts]
     held = [*constants, *(value for values in reach.named.values() for value in values)]
-    holders = [value for value in (*reach.objects, *constants) if not type(value).__module__.startswith("exactgames.")]
+    holders = [
+        value for value in (*reach.objects, *constants) if not str(type(value).__module__).startswith("exactgames.")
+    ]
     held += gc.get_referents(*holders)
     lengths = [len(value) for value in reach.objects if isinstance(value, list | tuple | dict | set)]
     sizes = [*lengths, *map(_size, held), *(size for _, size in _parts(start))]

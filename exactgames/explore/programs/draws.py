@@ -16,7 +16,7 @@ from exactgames.explore.programs.stand_ins.histories import History
 from exactgames.explore.reach import Reach
 from exactgames.explore.replay.kept_lists import refill
 from exactgames.explore.replay.rng import ExactRandom
-from exactgames.explore.replay.trail import Abandon, Rerun, TooMany, calling_line
+from exactgames.explore.replay.trail import CAREFUL_REPLAYS, Abandon, Rerun, TooMany, calling_line
 from exactgames.explore.replay.uniform import Linear, Uniform
 from exactgames.explore.tracing.opaque import look_at
 from exactgames.explore.tracing.tracers import plain_if_kept, plain_within
@@ -33,6 +33,7 @@ CARD = "card"
 RUN_STEPS = 40  # of the limit `steps`, for starting and stopping a run
 LEAST_RUNS = 1000  # that any search makes, with its random games
 PATIENCE = 2000  # runs from one state, before it is asked whether they can all be listed
+FIRST_REPEATS = 30  # runs that are made twice. They are fewer than a turn's, since whole games are checked later.
 FEW_OPTIONS = 8  # of a choice, for it to be made without reading them
 FEW_ORDERS = 200  # are listed at once, which is quicker than card by card
 
@@ -68,6 +69,7 @@ class Draws(ExactRandom):
     def __init__(self, most_replays: int, reach: Reach, floats: FloatReader, runner: "Runner") -> None:
         super().__init__(most_replays, reach, floats)
         self.runner, self.patience, self._most_steps = runner, PATIENCE, limit("steps")
+        self.repeated = CAREFUL_REPLAYS - FIRST_REPEATS
         self.decks = Decks(self._turn_up)
         self.sampler: Sampler | None = None
         self.uniforms: list[Uniform] = []  # of this run

@@ -460,7 +460,7 @@ class Runner:
             self.draws.abandon(Impure())
         self._stop_idling()
         require_no_distribution([result])
-        if type(result).__name__ in _ANSWERS and type(result).__module__.startswith("exactgames."):
+        if type(result).__name__ in _ANSWERS and str(type(result).__module__).startswith("exactgames."):
             self.draws.refuse(RulesError(_RANDOM_ANSWER))
         try:
             frozen = self.freezer.freeze([_ENDED, result], in_full=True)

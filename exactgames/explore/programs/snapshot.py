@@ -174,7 +174,7 @@ def _holders(value: object, names: set[str] | None) -> Iterator[Holder]:
         yield Holder(value, lambda: list(flat[:]), write)
     elif kind in (bytearray, array.array) or (numpy and isinstance(value, numpy.ndarray) and value.flags.writeable):
         yield _buffer(value)
-    if not isinstance(value, type) and not kind.__module__.startswith(("exactgames.", "sympy.", "fractions")):
+    if not isinstance(value, type) and not str(kind.__module__).startswith(("exactgames.", "sympy.", "fractions")):
         yield _attributes(value, slot_names(kind))
 
 
@@ -198,7 +198,7 @@ class World:
         of_modules.update(scopes)
         self.objects = {id(value): value for value in reach.objects if id(value) not in of_modules}
         for value in reach.objects:
-            is_inert = type(value).__module__.startswith(("exactgames.", "sympy.", "logging"))
+            is_inert = str(type(value).__module__).startswith(("exactgames.", "sympy.", "logging"))
             if not is_inert and (attributes := own_dict(value)) is not None:
                 self.objects[id(attributes)] = attributes
         settable = None if watches_all else _settable(reach)
