@@ -110,13 +110,14 @@ class _Direction:
         shift = max(0, bit_length(right) - WORD_BITS)
         return (right >> shift).astype(float), shift - extra
 
-    def _refined(self, b: Wholes, goal: int) -> tuple[list[tuple[Wholes, int]], Wholes, int]:
+    def _refined(self, b: Wholes, goal: int, bits: int) -> tuple[list[tuple[Wholes, int]], Wholes, int, int]:
         """Solve until the residual is about ``2**goal``, by iterative refinement. Raise `Unsuited` if that stalls.
 
         Returns:
             digits: Their sum is the solution, once each is divided by its power of 2.
             residual: The exact residual, times ``2**scale``.
             scale: The greatest of those powers, or 0.
+            goal: The same, or a greater one that still gives so many `bits` of the largest unknown.
         """
         digits, residual, scale, before = list[tuple[Wholes, int]](), b, 0, math.inf
         with progress("refining", "bits") as report:
@@ -130,6 +131,8 @@ class _Direction:
                 wanted, before = size - goal + 1, size
                 gain = math.ceil(wanted / math.ceil(wanted / MOST_GAIN_BITS))
                 step = self.floats.solve(right, self.transposed, 2.0 ** -max(gain, 10))
+                if not digits:
+                    goal = max(goal, _exponent(step) + shift - bits - self.time_bits)
                 finer = gain + GRID_BITS + self.coarseness - size - scale
                 if self.diagonal.dtype != object:
                     largest = _exponent(step / self.diagonal if self.transposed else step) + shift
@@ -144,7 +147,7 @@ class _Direction:
                     shifted(residual, max(finer, 0)) - shifted(self._times_matrix(digit), max(-finer, 0))
                 )
                 scale += max(finer, 0)
-        return digits, residual, scale
+        return digits, residual, scale, goal
 
     def enclose(self, lows: Wholes, highs: Wholes, bits: int) -> Enclosure:
         """Bound the solution for any b from `lows` to `highs`, whole or not."""
@@ -158,7 +161,7 @@ class _Direction:
             )
         right, shift = self._right_side(sizes)
         goal = _exponent(right) + shift - bits - self.time_bits
-        digits, residual, scale = self._refined(lows, goal)
+        digits, residual, scale, goal = self._refined(lows, goal, bits)
         # All that follows is the proof, and would be right for any digits.
         slack = np.abs(residual) if highs is lows else compact(np.abs(residual) + shifted(compact(highs - lows), scale))
         final = max(scale, GRID_BITS + self.coarseness - goal)

@@ -166,6 +166,13 @@ def rebound_first(s):
     return {(b + 1, a + 2): 1}
 
 
+def captured(s):
+    match s[::-1]:
+        case s:
+            a, b = s
+    return {(b + 1, a + 2): 1}
+
+
 def shadowed(s):
     def swapped(s):
         a, b = s
@@ -191,7 +198,7 @@ def test_a_name_means_the_part_that_the_rules_unpack_into_it():
     assert eg.table(one_move(rebound_later, (0, 0)), columns="outcome(a == 1 and b == 2)").rows == ((1,),)
 
 
-@pytest.mark.parametrize("step", [rebound_first, shadowed, either_way])
+@pytest.mark.parametrize("step", [rebound_first, captured, shadowed, either_way])
 def test_a_name_that_may_mean_another_part_is_not_used(step):
     assert eg.table(one_move(step, (0, 0)), columns="outcome(s0 == 1 and s1 == 2)").rows == ((1,),)
     with pytest.raises(eg.ExactGamesError, match="parts of a state s0, s1"):

@@ -74,7 +74,9 @@ def _unpackings(function: ast.AST, argument: str) -> Iterator[list[str]]:
     bindings = 0  # the first is the function's own parameter
     for node in own_nodes(function, scopes=()):
         match node:
-            case ast.arg(bound) | ast.Name(bound, ast.Store()) if bound == argument:
+            case ast.arg(bound) | ast.Name(bound, ast.Store()) | ast.MatchAs(_, bound) | ast.MatchStar(bound) if (
+                bound == argument
+            ):
                 bindings += 1
                 if bindings > 1:
                     return
