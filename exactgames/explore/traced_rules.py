@@ -29,7 +29,7 @@ from exactgames.explore.tracing.reals import Reals
 from exactgames.explore.tracing.terms import Affine, Term, slot_terms, value_of
 from exactgames.explore.tracing.trace import Thresholds, Trace
 from exactgames.explore.tracing.tracers import Tracer, plain, plain_within
-from exactgames.explore.tracing.transparency import meets_libraries
+from exactgames.explore.tracing.transparency import may_misread_tracers
 from exactgames.explore.weights import FloatReader
 from exactgames.linalg.row_arrays import RowArrays
 from exactgames.linalg.rows import Row, Unsuited
@@ -43,7 +43,7 @@ STATES_FOR_A_LEVEL = 8  # likewise
 MOST_MOVES = 2000  # from one state
 
 # By these, code can tell a tracer from a number, or show how often it is called.
-_TELLING = {"type", "callable", "print", "eval", "exec", "locals", "getsizeof", "getattr"}
+_TELLING = {"type", "callable", "print", "eval", "exec", "locals", "getsizeof", "getattr", "methodcaller"}
 
 
 class Rules(Protocol[Node]):
@@ -60,9 +60,9 @@ def is_traceable(game: Game, reach: Reach) -> bool:
     own = [f for f in game.functions if str(getattr(f, "__module__", "")).startswith("exactgames.games")]
     if game.key is not None or game.form == "rates" or not (reach.functions or own):
         return False
-    if reach.sees_identity or reach.handles_errors or not reach.names.isdisjoint(_TELLING):
+    if reach.sees_identity or not reach.names.isdisjoint(_TELLING):
         return False
-    if meets_libraries(reach) or any(name.startswith("__") for name in reach.names):
+    if may_misread_tracers(reach):
         return False
     if any(hasattr(type(value), "cache_info") or hasattr(type(value), "__missing__") for value in reach.objects):
         return False

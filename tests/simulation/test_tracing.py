@@ -447,7 +447,17 @@ def repeated(a):
     return len(same) == 7
 
 
+def caught(a):
+    try:
+        return math.ldexp(1, a) == 128 and len("%*d" % (a, 1)) == 7  # noqa: UP031
+    except TypeError:
+        return False
+
+
 QUIET_TELLERS = [
+    caught,
+    lambda a: not list(filter(*[(8).__le__, [a]])),
+    lambda a: operator.methodcaller("__le__", a)(8) is False,
     swallowed,
     repeated,
     lambda a: not list(filter((8).__le__, [a])),
@@ -490,3 +500,94 @@ def test_a_game_in_arrays_stops_at_its_limits(limit):
 
     with eg.limits(**limit), pytest.raises(eg.LimitError, match=rf"`rolls`(?s:.*)limit {next(iter(limit))}=N"):
         eg.exact(rolls_kept)
+
+
+def by_steps():
+    n = 0
+    while True:
+        n += random.randint(1, 2)
+        if n > 5 and random.random() < 0.3:
+            return n
+
+
+def by_table():
+    n = 0
+    while True:
+        n += 1
+        if random.random() < [0, 0.1, 0.2, 0.3][min(n, 3)]:
+            return n
+
+
+def by_pity():
+    n = 1
+    while random.random() >= Fraction(min(n, 5), 10):
+        n += 1
+    return n
+
+
+def by_price():
+    n = 1
+    while n < 3 or random.randint(0, 1):
+        n += 1
+    return n * 1.5
+
+
+def by_setback():
+    n = 0
+    while n < 5 or random.randint(0, 1):
+        n += -1 if n == 4 and random.randint(0, 1) else 1
+    return n
+
+
+def by_album():
+    copies = [0] * 3
+    while not all(copies):
+        copies[random.randrange(3)] += 1
+    return copies[0]
+
+
+def by_generator():
+    def counts():
+        n = 0
+        while True:
+            n += 1
+            yield n
+
+    return next(n for n in counts() if n > 5 and random.randint(0, 1))
+
+
+def by_recursion(n=0):
+    return n if n > 3 and random.randint(0, 1) else by_recursion(n + random.randint(0, 1))
+
+
+@pytest.mark.parametrize(
+    ("play", "mean"),
+    [
+        (by_steps, "629/64"),
+        (by_table, "43/10"),
+        (by_pity, "4661/1250"),
+        (by_price, 6),
+        (by_setback, 6),
+        (by_album, "11/6"),
+        (by_generator, 7),
+        (by_recursion, "9/2"),
+    ],
+)
+def test_a_count_is_a_total_above_its_thresholds_whatever_is_done_with_it_below(play, mean):
+    assert eg.exact(play).mean() == Fraction(mean)
+
+
+def test_a_finally_may_read_the_count_that_has_just_ended_a_run():
+    def play():
+        total, throws, seen = 0, 0, []
+        while random.randint(0, 1):
+            throws += 1
+        total += random.randint(0, 2)
+        random.randint(0, 1)
+        try:
+            seen.append("*" * total)
+        finally:
+            throws += total == 0
+        return throws
+
+    assert eg.exact(play).mean() == Fraction(4, 3)

@@ -1,6 +1,5 @@
 """Giving up early on a program with too many states, and finding the variable that is to blame."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
@@ -71,8 +70,7 @@ class GrowthWatch:
             if (size := max(map(abs, state[:-1]))).bit_length() > self.runner.longest_value:
                 raise too_long(shape.label((0,) * len(state)).partition(",")[0])
             for slot in shape.kept if found > STATES_BEFORE_CAPS or level > LEVELS_BEFORE_CAPS else ():
-                if (site := shape.holes[slot].site).name not in self.teacher.falling:
-                    self.runner.slots.cap_if_past(site, state[slot])
+                self.runner.slots.cap_if_past(shape.holes[slot].site, state[slot])
             if level > max(depth, min(LEAST_FAR, self._most_draws)) and not self._nears_a_bound(
                 size, level * (found - place)
             ):
@@ -96,7 +94,7 @@ class GrowthWatch:
     def _nears_a_bound(self, size: int, states: int) -> bool:
         """Return whether a number that took so many states to grow so far can still get to one that the code has."""
         bounds = [*self._sizes, *map(abs, self.runner.slots.thresholds.values())]
-        return any(size <= 2 * bound < math.inf and states * bound <= self._most_states * size for bound in bounds)
+        return any(size <= 2 * bound and states * bound <= self._most_states * size for bound in bounds)
 
     @cached_property
     def _sizes(self) -> list[float]:
@@ -121,7 +119,7 @@ class GrowthWatch:
             kept = [
                 (site, numbers[place]) for place, site, marks in holes if site.key in slots.kept and marks.above is None
             ]
-            pinned = [value for site, value in kept if slots.thresholds.get(site.name) == math.inf]
+            pinned = [value for site, value in kept if site.name in slots.pinned]
             command, state = hash((key, *pinned)), hash((key, *(value for _, value in kept)))
             met.append((len(met) - first, *((0, 0) if sighting.result else (command, state))))
             if len(met) % 50 == 0 and not sighting.result:

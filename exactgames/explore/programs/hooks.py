@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from threading import get_ident
 from types import MethodType
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from exactgames.explore.programs.freezing import Unfreezable
 from exactgames.explore.programs.rewriting.plan import Operator, Plan
@@ -20,7 +20,7 @@ from exactgames.explore.programs.stand_ins.transcripts import Transcript, with_t
 from exactgames.explore.programs.stand_ins.wording import Wording, joined
 from exactgames.explore.replay.uniform import NOT_LINEAR, Linear, turns_down_a_draw
 from exactgames.explore.tracing.opaque import is_stand_in, look_at
-from exactgames.explore.tracing.reals import is_rounded
+from exactgames.explore.tracing.reals import Total, is_rounded
 from exactgames.explore.tracing.tracers import TRACED, Tracer, specimen
 from exactgames.explore.tracing.transparency import takes_tracers
 from exactgames.numbers.reading import is_truth
@@ -30,14 +30,21 @@ if TYPE_CHECKING:
 
 _WITHOUT_PARTS = frozenset({int, bool, float, str, type(None)})
 
+MOST_SPREAD = 8  # arguments
 LONG_LOOP = 5  # passes after the first
 
+_WANTS_AN_INT = re.compile(r"(?<!')\bint(eger)?\b")
 _STAND_INS = re.compile(r"\b(Tracer|Total|History|Array|Transcript|UnreadCard|UnreadDie|SortedHand|Wording|Unusable)\b")
 
 
 def _is_numpys_truth(value: object) -> bool:
     """Whether this is one of numpy's truth values, two of which add up to their "or"."""
     return type(value) is not bool and is_truth(value)
+
+
+def _spread(value: Any) -> Iterable[object]:
+    is_short = type(value) in (tuple, dict) and len(value) <= MOST_SPREAD
+    return (value.values() if type(value) is dict else value) if is_short else (value,)
 
 
 class Hooks:
@@ -78,7 +85,10 @@ class Hooks:
     def before_call(self, function: object, arguments: tuple[object, ...]) -> None:
         """See to it that no tracer goes to code which might tell it from a number, and not say so."""
         given = [value for value in arguments if type(value) not in _WITHOUT_PARTS]
-        functions = [function, *(value for value in given if callable(value) and not is_stand_in(value))]
+        spread = [part for value in given for part in _spread(value)]  # in case they are passed with * or **
+        functions = [function, *(value for value in spread if callable(value) and not is_stand_in(value))]
+        if function is hasattr and type(arguments[0]) is Total:  # which has every special method
+            look_at(arguments[0])
         if given and not all(map(takes_tracers, functions)) and self._runner.is_in_run():
             for value in given:
                 with suppress(Unfreezable):
@@ -171,11 +181,12 @@ class Hooks:
             self.clear_up(error)
 
     def clear_up(self, error: Exception) -> None:
-        """If code in C has turned a stand-in down, look at it. The error names its type."""
+        """If code in C has turned a stand-in down, look at it. The error mostly names its type."""
         runner = self._runner
         if turns_down_a_draw(error):
             runner.draws.refuse(TypeError(NOT_LINEAR).with_traceback(error.__traceback__))
-        if not isinstance(error, TypeError | AttributeError) or not (named := _STAND_INS.search(str(error))):
+        named = isinstance(error, TypeError | AttributeError) and _STAND_INS.search(str(error))
+        if not (named or (isinstance(error, TypeError) and self.draws.is_tracing and _WANTS_AN_INT.search(str(error)))):
             return
         suspects: list[list[object]] = []
         trace = error.__traceback__
@@ -192,9 +203,10 @@ class Hooks:
             except Unfreezable:
                 continue
             for part in parts:
-                if is_stand_in(part) and type(part).__name__ == named[0]:
+                if is_stand_in(part) and type(part).__name__ == (named[0] if named else "Tracer"):
                     look_at(part)
-        runner.give_up_stand_ins()
+        if named:
+            runner.give_up_stand_ins()
 
     def take_owed(self) -> object:
         if self._runner.thread != get_ident():

@@ -195,6 +195,8 @@ class Runner:
     def learn(self, signal: type[Learnt] = Learnt) -> NoReturn:
         if not self.is_searching:
             self.require_running()
+        if isinstance(earlier := self.draws.signal, Learnt) and issubclass(signal, type(earlier)):
+            signal = type(earlier)  # which spoils more
         self.draws.signal = None  # whatever else has happened in this run may have come of that hope
         self.draws.abandon(signal())
 

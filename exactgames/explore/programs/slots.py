@@ -111,7 +111,9 @@ class Slots:
         self._feeders: defaultdict[int, dict[int, Site]] = defaultdict(dict)
         self.caps: dict[str, Real] = {}
         self._caps_tried: Counter[str] = Counter()
-        self.thresholds: dict[str, Real] = {}
+        self.thresholds: dict[str, Real] = {}  # above which no comparison has changed its answer
+        self.falls: dict[str, int] = {}  # the greatest value from which a move was seen to take something
+        self.pinned: set[str] = set()
 
     def take(self, counted: Iterable[str]) -> None:
         self._counted.update(counted)
@@ -206,7 +208,10 @@ class Slots:
 
     def note_thresholds(self, holes: Sequence[Hole], thresholds: Thresholds) -> None:
         for slot, threshold in thresholds.items():
-            if threshold > self.thresholds.get(name := holes[slot].site.name, -math.inf):
+            name = holes[slot].site.name
+            if threshold == math.inf:
+                self.pinned.add(name)
+            elif threshold > self.thresholds.get(name, -math.inf):
                 self.thresholds[name] = threshold
 
     def need(self, holes: Sequence[Hole], thresholds: Thresholds, plainly: bool = False) -> NoReturn:
@@ -224,7 +229,8 @@ class Slots:
                     self.plain.update([site.key] * plainly)
                 elif site.name not in reshaped and self._raise_cap(site, threshold):
                     reshaped.add(site.name)
-        if not reshaped and before == (len(self.kept), len(self.plain), len(self._fixed)):
+        is_unwinding = isinstance(self._runner.draws.signal, Learnt)  # so a `finally` may read the same slot again
+        if not (reshaped or is_unwinding) and before == (len(self.kept), len(self.plain), len(self._fixed)):
             self._runner.give_up_stand_ins()  # it is a tracer of an earlier run, which was kept out of sight
         self.begin_again(Reshaped if reshaped or len(self._fixed) > before[2] else Widened)
 
@@ -263,8 +269,8 @@ class Slots:
         self.begin_again(Reshaped)
 
     def cap_if_past(self, site: Site, value: int) -> None:
-        """Give a count that never falls a cap, if it has gone well past all that it was compared with."""
-        threshold = self.thresholds.get(site.name, math.inf)
+        """Give a count a cap if it has gone well past all that it was compared with, and all that it fell from."""
+        threshold = max(self.thresholds.get(site.name, math.inf), self.falls.get(site.name, -math.inf))
         if value > threshold + PAST_THE_THRESHOLD and not self._caps_tried[site.name]:
             self._raise_cap(site, threshold)
             self.begin_again(Reshaped)

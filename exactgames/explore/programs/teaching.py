@@ -21,7 +21,7 @@ from exactgames.explore.tracing.opaque import Learnt
 from exactgames.explore.tracing.terms import Affine, Term, bare_slot, slot_terms, slots_in, value_of
 from exactgames.explore.tracing.trace import Trace
 from exactgames.explore.tracing.tracers import TRACED, plain, traced
-from exactgames.explore.tracing.transparency import meets_libraries
+from exactgames.explore.tracing.transparency import may_misread_tracers
 from exactgames.linalg.rows import row_in_proportion
 from exactgames.numbers.convert import divide, is_rational, sums_by_key
 from exactgames.runtime.limits import limit
@@ -63,12 +63,10 @@ class Teacher:
         self.has_reads = False
         self.move_at: Callable[[Vector], Command] = self.command_at  # which may go on for several moves
         self.composer: Composer | None = None
-        self.falling: set[str] = set()  # the names of the slots that some move takes something from
         self._flows: set[tuple[ProgramShape, Term, object]] = set()  # that have been learnt from
         self.always_traces = False
         self._credit: float = FIRST_CREDIT  # commands that may be traced, which each reuse adds to
-        # An operator of a library's own object gets tracers unannounced, so even a command for one state is checked.
-        self._meets_libraries = meets_libraries(runner.draws.reach)
+        self._checks_at_once = may_misread_tracers(runner.draws.reach)
         self._most_steps = limit("steps") // 4
         stays = self.shapes.stuck
         stays.tree.add((), Guard(), Command(stays, (), Guard(), stuck(0), [Update(stays, ())]))
@@ -116,7 +114,7 @@ class Teacher:
         self.commands.append(command := self.taught(state, by_value=tree.by_value))
         tree.add(state, command.guard, command)
         command.guard.pin(tree.by_value, state)  # which the tree need not test again
-        if self._meets_libraries:
+        if self._checks_at_once:
             self._check(command, state)
         return command
 
@@ -170,7 +168,10 @@ class Teacher:
                     for slot in slots_in(term) if marks.above is None else ():
                         feeds(holes[slot].site, site)
                     if term.constant < 0 or any(factor < 0 or type(atom) is not int for atom, factor in term.terms):
-                        self.falling.add(site.name)
+                        self._note_fall(site.name, max(command.values[slot] for slot in slots_in(term)))
+
+    def _note_fall(self, name: str, value: int) -> None:
+        self.slots.falls[name] = max(value, self.slots.falls.get(name, value))
 
     def with_totals(self, departure: Departure) -> Departure:
         """Return the same state with tracers in the slots that are not kept, which shows them for what they are."""
@@ -214,6 +215,7 @@ class Teacher:
                 self.slots.need(visit.holes, dict.fromkeys(suspects, math.inf), plainly=True)
             raise self._error_for(error) from (None if isinstance(error, Abandon) else error)
         self.slots.note_thresholds(visit.holes, trace.thresholds)
+        self.slots.note_thresholds(visit.holes, dict.fromkeys(trace.pinned | by_value, math.inf))
         is_symbolic = not all(map(is_rational, weights.values()))
         self.is_symbolic |= is_symbolic
         row = row_in_proportion(tuple(range(len(weights))), list(weights.values()), is_symbolic)

@@ -21,7 +21,7 @@ class Trace:
     slots that it would take, and with whether they must be plain numbers and no tracers. It ends the run.
     """
 
-    __slots__ = ("floors", "guard", "kept", "need", "reals", "thresholds", "values")
+    __slots__ = ("floors", "guard", "kept", "need", "pinned", "reals", "thresholds", "values")
 
     def __init__(
         self, values: Sequence[Any], kept: frozenset[int], floors: Mapping[int, int], need: Need, reals: Reals
@@ -29,6 +29,7 @@ class Trace:
         self.values, self.kept, self.floors, self.need, self.reals = values, kept, floors, need, reals
         self.guard = Guard()
         self.thresholds: Thresholds = {}
+        self.pinned: set[int] = set()
 
     def need_all_of(self, slots: Collection[int], plainly: bool = False) -> NoReturn:
         self.need(dict.fromkeys(slots, math.inf), plainly)
@@ -37,7 +38,7 @@ class Trace:
         """Record that the term has just this value."""
         if not (slots := slots_in(term)) <= self.kept:
             self.need_all_of(slots - self.kept)
-        self.thresholds.update(dict.fromkeys(slots, math.inf))
+        self.pinned |= slots
         self.guard.require(term, value, value)
 
     def compare(self, term: Term, value: int, bound: int, for_equality: bool = False) -> None:
@@ -47,7 +48,7 @@ class Trace:
         thresholds, is_known = self.thresholds, True
         for atom, factor in term.terms:
             if type(atom) is int:
-                turn = self.values[atom] - (value - bound) // factor
+                turn = self.values[atom] - (value - bound) // factor - (factor > 0 and not for_equality)
                 if turn > thresholds.get(atom, -math.inf):
                     thresholds[atom] = turn
                 is_known &= atom in self.kept

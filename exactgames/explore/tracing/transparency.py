@@ -21,6 +21,7 @@ _LIBRARIES = {
     "tqdm", "types", "typing", "weakref",
 }  # fmt: skip
 _BY_IDENTITY = (operator.is_, operator.is_not)
+_HARMLESS = {"__init__", "__name__"}
 
 
 def is_transparent(module: object) -> bool:
@@ -59,11 +60,17 @@ def takes_tracers(function: Any) -> bool:
         )
     if kind.__name__ in ("method-wrapper", "wrapper_descriptor"):
         return function.__name__ in ("__init__", "__setattr__", "__next__") or function.__objclass__ in _CONTAINERS
-    return is_transparent((function if issubclass(kind, type) else kind).__module__)
+    kind = function if issubclass(kind, type) else kind
+    return is_transparent(kind.__module__) and kind is not operator.methodcaller
 
 
-def meets_libraries(reach: Reach) -> bool:
-    """Return whether the code holds a value of a library that is not transparent, or names one that can make such."""
+def may_misread_tracers(reach: Reach) -> bool:
+    """Return whether the code has some way to take a tracer for another thing, which no call announces.
+
+    It may meet the operators of a library's objects, catch an error that a tracer has caused, or name special methods.
+    """
+    if reach.handles_errors or any(name.startswith("__") and name not in _HARMLESS for name in reach.names):
+        return True
     values = (*reach.objects, *(value for named in reach.named.values() for value in named))
     modules = {value.__name__ if isinstance(value, ModuleType) else _module_of(value) for value in values}
     return reach.has_gaps or not all(is_transparent(name) or name in ("time", "sys", "os") for name in modules)
