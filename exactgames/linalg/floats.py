@@ -160,7 +160,9 @@ class _Iterated:
     def _budgets(self) -> Iterator[int]:
         """Yield the number of rounds before each restart, until they have cost about as much as factoring would."""
         yield FIRST_ROUNDS
-        left, rounds = min(MOST_ROUNDS, self._width**3 // (OPERATIONS_PER_ENTRY * self.matrix.nnz)), FIRST_ROUNDS
+        width, size = self._width, self.matrix.shape[0]
+        squares = max(1, min(width**2 // size, size // max(width, 1)))  # in three dimensions there are many
+        left, rounds = min(MOST_ROUNDS, squares * width**3 // (OPERATIONS_PER_ENTRY * self.matrix.nnz)), FIRST_ROUNDS
         while (left := left - rounds) > 0:
             yield (rounds := min(2 * rounds, left))
 

@@ -556,6 +556,13 @@ def by_generator():
     return next(n for n in counts() if n > 5 and random.randint(0, 1))
 
 
+def by_a_drawn_goal():
+    goal, n = random.randint(1, 6), 1
+    while n <= goal or random.randint(0, 1):
+        n += 1
+    return n
+
+
 def by_recursion(n=0):
     return n if n > 3 and random.randint(0, 1) else by_recursion(n + random.randint(0, 1))
 
@@ -570,6 +577,7 @@ def by_recursion(n=0):
         (by_setback, 6),
         (by_album, "11/6"),
         (by_generator, 7),
+        (by_a_drawn_goal, "11/2"),
         (by_recursion, "9/2"),
     ],
 )

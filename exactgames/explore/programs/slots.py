@@ -249,6 +249,8 @@ class Slots:
         name = site.name
         self._caps_tried[name] += 1
         if self.caps.get(name, -math.inf) < threshold < math.inf and self._caps_tried[name] <= MOST_CAPS:
+            if name in self.caps and self.can_keep(site):  # the threshold may be another number of the state
+                threshold = max(threshold, 4 * abs(self.caps[name]) + PAST_THE_THRESHOLD)
             self.caps[name] = threshold
             return True
         self._caps_tried[name] = MOST_CAPS
