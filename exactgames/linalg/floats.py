@@ -2,8 +2,8 @@
 
 The strongly connected components are solved in their order. Small ones are factored, many at a time. The factors of a
 large one may fill in, as they do when play mixes quickly, and that is just when iterating converges quickly. So a large
-one is iterated until that has cost as much as factoring seems to, and is then factored. Where players take turns, a
-component is periodic, and only the states of one phase are iterated.
+one is iterated until that has cost as much as factoring seems to, and is then factored. Each round is a sweep against
+the way that play mostly goes: back through the players' turns, or from the farthest states to the start.
 """
 
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from scipy.sparse import csr_matrix, identity
 from scipy.sparse.csgraph import breadth_first_order, reverse_cuthill_mckee
 from scipy.sparse.linalg import LinearOperator, SuperLU, bicgstab, splu, spsolve_triangular
 
-from exactgames.linalg.arrays import Places
+from exactgames.linalg.arrays import Places, starts_of
 from exactgames.linalg.component_arrays import strong_components
 from exactgames.linalg.rows import Unsuited
 
@@ -30,9 +30,10 @@ MOST_KEPT = 100_000  # states whose quick factors are kept; SuperLU reserves far
 FIRST_ROUNDS = 60  # of iterating, before the cost of factoring is estimated
 MOST_ROUNDS = 20_000
 OPERATIONS_PER_ENTRY = 40  # that factoring does in the time that a round spends on one entry
-MANY_FOR_PHASES = 10_000  # states, for a period to be looked for
+MANY_FOR_PHASES = 10_000  # states, for phases to be looked for
 FEW_STRAYS = 4  # states beside one large component, which are iterated with it
-LONGEST_PERIOD = 64
+LEAST_IN_A_PHASE = 1000  # states, on average
+LEAST_DRIFT = 0.15  # moves away from the root, for each move
 SAMPLED_MOVES = 1000
 WIDEST_FACTORED = 15_000  # a dense square with this side is as much as memory allows
 
@@ -76,74 +77,66 @@ class _Triangular:
         return spsolve_triangular(self.matrix.T if transposed else self.matrix, b, not transposed, unit_diagonal=True)
 
 
-def _depths(moves: csr_matrix) -> Places:
-    """Return the fewest moves from state 0 to each, by following the tree of a search in ever longer strides."""
-    before = np.maximum(breadth_first_order(moves, 0)[1], 0)
-    depths = np.minimum(np.arange(len(before), dtype=before.dtype), 1)
-    while before.any():
+def _depths(moves: csr_matrix, root: int) -> Places:
+    """Return the fewest moves from the root to each state, by following the tree of a search in ever longer strides."""
+    before = breadth_first_order(moves, root)[1]
+    before[before < 0] = root
+    depths = (np.arange(len(before)) != root).astype(before.dtype)
+    while (before != root).any():
         depths += depths.take(before)
         before = before.take(before)
     return depths
 
 
-class _Phases:
-    """A strongly connected matrix, split into phases of which each leads only to the next. Most have just one."""
+def _phases(moves: csr_matrix, root: int) -> tuple[Places, int]:
+    """Return a phase for each state, such that most moves lead to the next phase, and the number of phases."""
+    if moves.shape[0] < MANY_FOR_PHASES:
+        return np.zeros(moves.shape[0], int), 1
+    depths, sample = _depths(moves, root), np.arange(0, moves.nnz, max(1, moves.nnz // SAMPLED_MOVES))
+    setbacks = depths[np.searchsorted(moves.indptr, sample, "right") - 1] + 1 - depths[moves.indices[sample]]
+    period, most = int(np.gcd.reduce(setbacks)), min(int(depths.max()) + 1, len(depths) // LEAST_IN_A_PHASE)
+    # With a period, only one phase has to be iterated. That is best unless play drifts away from the root.
+    drift = 1 - np.average(setbacks, weights=moves.data[sample])
+    count = period if 1 < period <= most and drift < LEAST_DRIFT else most
+    return depths % count, count
 
-    def __init__(self, moves: csr_matrix) -> None:
-        self.members: list[Places | slice] = [slice(None)]
-        self.steps = [moves]
-        if moves.shape[0] < MANY_FOR_PHASES:
-            return
-        depths, sample = _depths(moves), np.arange(0, moves.nnz, max(1, moves.nnz // SAMPLED_MOVES))
-        sources = np.searchsorted(moves.indptr, sample, "right") - 1
-        if (
-            not 1
-            < (period := int(np.gcd.reduce(depths[sources] + 1 - depths[moves.indices[sample]])))
-            <= LONGEST_PERIOD
-        ):
-            return
-        members = [np.flatnonzero(depths == phase) for depths in [depths % period] for phase in range(period)]
-        steps = []
-        for own, following in pairwise([*members, members[0]]):
-            places = np.full(moves.shape[0], len(following), moves.indices.dtype)
-            places[following] = np.arange(len(following))
-            part = moves[own]
-            if (targets := places[part.indices]).max() == len(following):  # the sample has missed this move
-                return
-            steps.append(csr_matrix((part.data, targets, part.indptr), (len(own), len(following))))
-        self.members, self.steps = [*members], steps
 
-    def _round(self, transposed: bool) -> list[tuple[csr_matrix, Places | slice]]:
-        """Return the steps by which values go from the first phase round to it, each with the phase that it gives."""
-        if transposed:
-            return list(zip([step.T for step in self.steps], [*self.members[1:], self.members[0]]))
-        return list(zip(self.steps, self.members))[::-1]
+class _Sweeps:
+    """Gauss-Seidel sweeps that take a phase at a time, from the last to the first."""
 
-    def solve(self, b: Floats, transposed: bool, rounds: int, goal: float) -> Floats:
-        """Solve roughly. The first phase is solved for on its own, and the others follow from it."""
-        steps, x = self._round(transposed), np.empty(len(b))
+    def __init__(self, moves: csr_matrix, phases: Places) -> None:
+        self._order = np.argsort(phases.astype(np.min_scalar_type(phases.max())), kind="stable")
+        places = np.empty(len(phases), moves.indices.dtype)
+        places[self._order] = np.arange(len(phases))
+        parts = [slice(*ends) for ends in pairwise(starts_of(np.bincount(phases)).tolist())][::-1]
+        self._steps = [(part, _renumbered(moves, self._order[part], places, len(places))) for part in parts]
+        # A sweep reads the old values of only so many states, which are the unknowns that have to be iterated.
+        self._count = 1 + max(step.indices.max(initial=0, where=step.indices < part.stop) for part, step in self._steps)
 
-        def system(values: Floats) -> Floats:
-            onward = values
-            for step, _ in steps:
-                onward = step @ onward
-            return values - onward
+    def solve(self, b: Floats, rounds: int, goal: float) -> Floats:
+        """Solve roughly, for the values that a sweep leaves as they are."""
+        b, x, count = b[self._order], np.zeros(len(b)), self._count
 
-        right = b[steps[0][1]]
-        for step, members in steps[1:]:
-            right = b[members] + step @ right
-        operator = LinearOperator((len(right),) * 2, system, dtype=float)
-        x[self.members[0]] = values = _correction(operator, right, rounds, goal)
-        for step, members in steps[:-1]:
-            x[members] = values = b[members] + step @ values
-        return x
+        def swept(values: Floats | float, has_right_side: bool) -> Floats:
+            x[:count] = values
+            for part, step in self._steps:
+                x[part] = b[part] + step @ x if has_right_side else step @ x
+            return x[:count]
+
+        operator = LinearOperator((count, count), lambda values: values - swept(values, False), dtype=float)
+        swept(_correction(operator, swept(0, True).copy(), rounds, goal), True)
+        solution = np.empty(len(x))
+        solution[self._order] = x
+        return solution
 
 
 class _Iterated:
     """A large component, solved by BiCGSTAB (van der Vorst, 1992) restarted from its true residual, or factored."""
 
-    def __init__(self, moves: csr_matrix) -> None:
-        self.matrix, self.phases = moves, _Phases(moves)
+    def __init__(self, moves: csr_matrix, root: int) -> None:
+        """`root` is the state that was met first."""
+        self.matrix, self._phases = moves, _phases(moves, root)
+        self._sweeps: dict[bool, _Sweeps] = {}  # by whether they are for the transpose
         self.factored: _Factored | None = None
 
     @cached_property
@@ -169,9 +162,12 @@ class _Iterated:
     def solve(self, b: Floats, transposed: bool, tolerance: float) -> Floats:
         if not self.factored:
             matrix = self.matrix.T if transposed else self.matrix
+            if transposed not in self._sweeps:
+                phases, count = self._phases
+                self._sweeps[transposed] = _Sweeps(matrix.tocsr(), count - 1 - phases if transposed else phases)
             x, residual = np.zeros(len(b)), b
             for rounds in self._budgets():
-                x = x + self.phases.solve(residual, transposed, rounds, tolerance * _largest(b))
+                x = x + self._sweeps[transposed].solve(residual, rounds, tolerance * _largest(b))
                 residual = b - x + matrix @ x
                 if _largest(residual) <= max(tolerance * _largest(b), 2.0**-46 * _largest(x)):
                     return x
@@ -214,7 +210,7 @@ def _cuts(sizes: NDArray[np.int64]) -> list[int]:
 
 def _block(moves: csr_matrix, components: int, is_kept: bool) -> _Factored | _Triangular | _Iterated:
     if components == 1 and moves.shape[0] > ALWAYS_FACTORED:
-        return _Iterated(moves)
+        return _Iterated(moves, root=moves.shape[0] - 1)
     if components == moves.shape[0] > LONGEST_RUN // 2 and not moves.diagonal().any():
         return _Triangular(moves)
     # In the order of their components, fill stays inside the components' columns.
@@ -231,7 +227,7 @@ class FloatSolver:
         self.stages, self._earlier = [slice(0, len(labels))], [csr_matrix((len(labels), 0))]
         self.blocks: list[_Factored | _Triangular | _Iterated]
         if len(labels) - FEW_STRAYS <= (sizes := np.bincount(labels)).max() >= MANY_FOR_PHASES:
-            self.blocks = [_Iterated(moves)]  # since putting the few others in order would cost more than it saves
+            self.blocks = [_Iterated(moves, root=0)]  # putting the few others in order would cost more than it saves
             return
         # Within one, the states that were met last go first. Most moves lead to them, so the factors stay sparse.
         self.order = len(labels) - 1 - np.argsort(labels[::-1], kind="stable")
