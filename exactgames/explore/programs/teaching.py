@@ -66,6 +66,7 @@ class Teacher:
         self._flows: set[tuple[ProgramShape, Term, object]] = set()  # that have been learnt from
         self.always_traces = False
         self._credit: float = FIRST_CREDIT  # commands that may be traced, which each reuse adds to
+        self._served: set[Vector] = set()  # the states that have had their say in that
         self._checks_at_once = may_misread_tracers(runner.draws.reach)
         self._most_steps = limit("steps") // 4
         stays = self.shapes.stuck
@@ -93,7 +94,8 @@ class Teacher:
         shape = self.shapes[state[-1]]
         if (command := shape.tree.find(state) if self.always_traces else shape.find(state)) is None:
             command = self._new_command(shape, state)
-        elif any(state[slot] != command.values[slot] for slot in shape.kept):
+        elif command.guard and self._credit < len(self.commands) and state not in self._served:
+            self._served.add(state)
             self._credit += 1
         if command.vectors is None:
             self._require_kept_sources(command)
@@ -112,6 +114,7 @@ class Teacher:
                 shape.untraced.append(Tree(sorted(shape.kept)))
             tree, self._credit = shape.untraced[-1], self._credit + CREDIT_FOR_PATIENCE
         self.commands.append(command := self.taught(state, by_value=tree.by_value))
+        self._served.add(state)
         tree.add(state, command.guard, command)
         command.guard.pin(tree.by_value, state)  # which the tree need not test again
         if self._checks_at_once:
