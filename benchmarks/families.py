@@ -52,27 +52,6 @@ def _plane_walk(start: int, top: int, hops: list[tuple[int, int]], until: Callab
     )
 
 
-def cherries(players: int) -> Case:
-    """A race to ten, with setbacks. The mover's bucket is first. Its 10^players states form one component."""
-    gains, chance = (1, 2, 3, 4, -2, -2, -10), Fraction(1, 7)
-
-    def step(buckets: tuple[int, ...]) -> Pairs:
-        mine, *others = buckets
-        return [("won" if mine + gain >= 10 else (*others, max(mine + gain, 0)), chance) for gain in gains]
-
-    def branch(gain: int) -> str:
-        after = [*(f"b{k}" for k in range(1, players)), f"max(b0+({gain}),0)"]
-        return "1/7 : " + " & ".join(f"(b{k}'=b0+({gain})>=10 ? 10 : {value})" for k, value in enumerate(after))
-
-    variables = {f"b{k}": (10, 0) for k in range(players)}
-    return Case(
-        (0,) * players,
-        step,
-        lambda state: state == "won",
-        lambda: prism(variables, "b0=10", ("true", map(branch, gains))),
-    )
-
-
 def balls(n: int) -> Case:
     """Colourful balls on the partitions of n: many components of middling size."""
     pairs = n * (n - 1)

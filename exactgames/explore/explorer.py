@@ -36,9 +36,10 @@ Node = TypeVar("Node")
 
 STATES_BETWEEN_CHECKS = 256
 MOVES_BETWEEN_CHECKS = 2000
+MOST_UNCHECKED = 5000  # states, for other generators, whose states are slow to read
 STATES_BEFORE_TRACING = 1500
 STATES_FOR_NUMPY = 20_000  # are explored in the time that it takes to load
-WIDE_FRONTIER = 50  # states, for tracing to be tried
+WIDE_FRONTIER = 50  # states, for tracing to be tried; early on, when it redoes the most, three times as many
 
 
 class NodeRules(Protocol[Node]):
@@ -97,7 +98,8 @@ class Explorer(Generic[Node]):
     def _is_traced(self, report: Callable[[int], None]) -> bool:
         """Try to find the whole game from its commands. The states so far have had all the checks, and are redone."""
         done = len(self.nodes)
-        if len(self.states) - done < WIDE_FRONTIER or (done < STATES_FOR_NUMPY and "numpy" not in sys.modules):
+        is_early = done < STATES_FOR_NUMPY
+        if len(self.states) - done < WIDE_FRONTIER * (1 + 2 * is_early) or (is_early and "numpy" not in sys.modules):
             return False
         from exactgames.explore.traced_rules import RuleTracer, is_traceable
 
@@ -134,8 +136,9 @@ class Explorer(Generic[Node]):
                 nodes.append(node)
                 if i >= check_at or len(met) > MOVES_BETWEEN_CHECKS:
                     self.twins.sift(met)
-                    self._check_generators(i + 1)
                     check_at = i + STATES_BETWEEN_CHECKS
+                    if i >= 2 * self._checked or i > self._checked + MOST_UNCHECKED:
+                        self._check_generators(i + 1)
                     if i >= self._trace_at and self._is_traced(memory.report):
                         return
                 if monotonic() > memory.due:

@@ -23,7 +23,7 @@ from exactgames.linalg.rows import Unsuited
 
 Floats: TypeAlias = NDArray[np.float64]
 
-SMALL_COMPONENT = 100
+SMALL_COMPONENT = 250  # states; a stage of its own would cost more than its factors
 LONGEST_RUN = 30_000  # states of small components that are factored together
 ALWAYS_FACTORED = 500  # states; even dense factors are quick
 MOST_KEPT = 100_000  # states whose quick factors are kept; SuperLU reserves far more memory than they need
@@ -40,10 +40,10 @@ WIDEST_FACTORED = 15_000  # a dense square with this side is as much as memory a
 
 def factor_in_floats(matrix: csr_matrix, is_ordered: bool = False) -> SuperLU:
     """Return the LU factors. A diagonally dominant matrix needs no pivoting, so the ordering alone decides the fill."""
-    # What is in order already stays sparse, and padding it into dense panels would only take memory.
-    how = {"permc_spec": "NATURAL", "relax": 1, "panel_size": 1} if is_ordered else {"permc_spec": "MMD_AT_PLUS_A"}
+    # Padding sparse factors into SuperLU's wide panels takes memory and time. What is in order stays the sparsest.
+    order, width = ("NATURAL", 1) if is_ordered else ("MMD_AT_PLUS_A", 2)
     try:
-        return splu(matrix.tocsc(), diag_pivot_thresh=0, options={"SymmetricMode": True}, **how)
+        return splu(matrix.tocsc(), order, 0, relax=width, panel_size=width, options={"SymmetricMode": True})
     except RuntimeError:
         raise Unsuited from None
 
@@ -235,11 +235,17 @@ class FloatSolver:
         places[self.order] = np.arange(len(labels))
         moves, labels = _renumbered(moves, self.order, places, len(labels)), labels[self.order]
         self.stages = [slice(*ends) for ends in pairwise(_cuts(sizes))]
-        self.blocks, self._earlier = [], []  # the latter are the moves of each stage to those before it
+        # The moves of each stage to those before it. Those within it may stay, since its own unknowns are then 0.
+        self.blocks, self._earlier = [], []
         for part in self.stages:
-            block = moves if len(self.stages) == 1 else moves[part, part]
+            starts = moves.indptr[part.start : part.stop + 1]
+            entries = slice(starts[0], starts[-1])
+            rows = csr_matrix(
+                (moves.data[entries], moves.indices[entries], starts - starts[0]), (len(starts) - 1, part.stop)
+            )
+            block = rows[:, part] if part.start else rows
             self.blocks.append(_block(block, 1 + labels[part.stop - 1] - labels[part.start], part.stop <= MOST_KEPT))
-            self._earlier.append(moves[part, : part.start])
+            self._earlier.append(rows if part.start else csr_matrix((part.stop, 0)))
 
     def solve(self, b: Floats, transposed: bool = False, tolerance: float = 2.0**-40) -> Floats:
         """Return an approximate x. `tolerance` is the residual that will do, as a share of b."""
@@ -248,9 +254,9 @@ class FloatSolver:
         for part, earlier, block in reversed(stages) if transposed else stages:
             if transposed:
                 x[part] = block.solve(b[part], transposed, tolerance)
-                b[: part.start] += earlier.T @ x[part]
+                b[: earlier.shape[1]] += earlier.T @ x[part]
             else:
-                x[part] = block.solve(b[part] + earlier @ x[: part.start], transposed, tolerance)
+                x[part] = block.solve(b[part] + earlier @ x[: earlier.shape[1]], transposed, tolerance)
         if not np.isfinite(x).all():
             raise Unsuited
         solution = np.empty(len(x))

@@ -11,6 +11,7 @@ from exactgames.errors import ArgumentError, ProbabilityError, SolverError, brie
 from exactgames.linalg.components import Component, all_members
 from exactgames.linalg.lu import LUBlock
 from exactgames.linalg.rows import Block, Row, Unsuited, Vector, listed, restrict, satisfies, transpose
+from exactgames.linalg.shooting import ShootingBlock
 from exactgames.linalg.substitution import substitute
 from exactgames.numbers.types import Scalar
 from exactgames.runtime.garbage import rarely_collected
@@ -52,6 +53,8 @@ def _candidates(
     """Yield the methods to try on a block, best first. The last always works."""
     if symbolic or method == "lu" or (method == "auto" and len(rows) <= TINY):
         yield lambda rows: LUBlock(rows, symbolic)
+    if method == "auto":
+        yield ShootingBlock
     thin = sum(len(row.targets) for row in rows) <= THIN_ENTRIES_PER_ROW * len(rows)
     if method == "auto" and (thin or max(b).bit_length() > LONG_RIGHT_SIDE_BITS):
         yield lambda rows: LUBlock(rows, thin_only=True)

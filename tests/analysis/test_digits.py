@@ -238,6 +238,17 @@ def test_a_long_cycle_and_a_rare_first_state(no_exact_solving):
     assert top in slope.stationary(lambda n: n == 500, digits=12)[True]
 
 
+@pytest.mark.parametrize("transposed", [False, True])
+@pytest.mark.parametrize("hops", [(1, -1), (1, 1, 1, -3), (1, 2, -5), (1, 4, 7, -2), (3, 1, -30)])
+def test_sweeps_solve_a_large_component_whatever_its_period_and_drift(monkeypatch, hops, transposed):
+    for name, value in {"MANY_FOR_PHASES": 50, "LEAST_IN_A_PHASE": 3, "WIDEST_FACTORED": 0}.items():
+        monkeypatch.setattr(floats, name, value)
+    moves = sum(np.eye(200, k=hop) for hop in hops) * 0.97 / len(hops)
+    b = np.random.default_rng(0).random(200)
+    x = floats.FloatSolver(csr_matrix(moves)).solve(b, transposed)
+    assert np.allclose(x, b + (moves.T if transposed else moves) @ x, rtol=1e-9)
+
+
 def test_scipy_numbers_components_as_the_float_solver_expects():
     order = np.random.default_rng(0).permutation(300)
     moves = csr_matrix((np.full(299, 0.5), (order[:-1], order[1:])), (300, 300))

@@ -3,6 +3,7 @@
 import random
 from dataclasses import astuple
 from fractions import Fraction
+from itertools import pairwise
 
 import pytest
 import sympy
@@ -19,6 +20,7 @@ from exactgames.linalg.digits import join, split
 from exactgames.linalg.lifting import LiftingBlock
 from exactgames.linalg.lu import LUBlock
 from exactgames.linalg.rows import Row, Unsuited, Vector, satisfies, transpose
+from exactgames.linalg.shooting import ShootingBlock
 from exactgames.linalg.wells import WellBlock
 from exactgames.testing import absorbing_chains, chains
 
@@ -51,6 +53,27 @@ def test_every_block_method_solves_the_system(method, transposed, system):
         x = block.solve([mpq(value).numerator for value in right], transposed)
         for i, (targets, weights, divisor) in enumerate(map(astuple, equations)):
             assert divisor * x.at(i) == right[i] + sum(w * x.at(j) for j, w in zip(targets, weights))
+
+
+@given(st.integers(2, 12), st.booleans(), st.integers(0, 2), st.booleans(), st.randoms())
+def test_shooting_agrees_with_a_dense_solve_or_gives_up(size, is_path, strays, transposed, rng):
+    order = rng.sample(range(size), size)
+    falls_back = {(i, order[0]) for i in order[1:]} | {(order[0], order[-1])}
+    moves = {*pairwise(order), *(pairwise(order[::-1]) if is_path else falls_back)}
+    moves |= {tuple(rng.sample(order, 2)) for _ in range(strays)}
+    rows = []
+    for i in range(size):
+        targets = sorted((j for source, j in moves if source == i), key=lambda _: rng.random())
+        weights = [rng.randint(1, rng.choice([3, 10**200])) for _ in targets]
+        rows.append(Row(targets, weights, sum(weights) + (i == 0) + rng.randint(0, 1)))
+    b = [rng.randint(-9, 9) for _ in rows]
+    try:
+        x = ShootingBlock(rows).solve(b, transposed)
+    except Unsuited:
+        assert strays
+    else:
+        expected = DenseBlock(rows).solve(b, transposed)
+        assert [x.at(i) for i in order] == [expected.at(i) for i in order]
 
 
 @given(absorbing_chains())

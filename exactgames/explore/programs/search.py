@@ -205,7 +205,8 @@ class Search:
             return self._mostly_end(lambda state: (i := states.number_of(state)) is not None and i < levels.explored)
 
         def look(state: Vector) -> None:
-            if teacher.has_reads or teacher.is_symbolic or self._watch.used():
+            has_run, self._steps_at_look = self.runner.steps != self._steps_at_look, self.runner.steps
+            if teacher.has_reads or teacher.is_symbolic or (has_run and self._watch.used()):
                 raise Unsuited  # one by one, the explorer finds out what has used a generator
             growth.look(state, levels.explored, levels.level)
             report(levels.explored)
