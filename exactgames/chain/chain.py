@@ -20,9 +20,9 @@ from exactgames.analysis.distribution.values import Caller
 from exactgames.analysis.precision import Precision, is_long, read_digits
 from exactgames.chain.data import ChainData, Predicate, require_turns
 from exactgames.chain.game import Game
+from exactgames.chain.leaves import may_hold_decimals
 from exactgames.chain.listed import ListedChain
 from exactgames.chain.moves import S, Start, State, UserFunction
-from exactgames.chain.parts import may_hold_decimals
 from exactgames.chain.state_names import find_state
 from exactgames.explore.exploration import explored
 from exactgames.explore.reach import Reach

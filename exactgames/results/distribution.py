@@ -18,8 +18,8 @@ from exactgames.analysis.distribution.total import AveragedTotalLaw
 from exactgames.analysis.distribution.values import is_numeric, shown
 from exactgames.analysis.narrowing import Narrowing, finished
 from exactgames.analysis.precision import Precision, is_long
+from exactgames.chain.leaves import require_no_distribution
 from exactgames.chain.moves import S_co, Weighted
-from exactgames.chain.parts import require_no_distribution
 from exactgames.errors import ArgumentError, ExactGamesError, UndefinedError
 from exactgames.explore.weights import FloatReader
 from exactgames.linalg.solver import Accuracy, Method, Solving

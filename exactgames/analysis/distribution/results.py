@@ -29,8 +29,8 @@ from exactgames.analysis.hitting import settling
 from exactgames.analysis.structure import from_start
 from exactgames.chain.data import ChainData
 from exactgames.chain.game import Game
+from exactgames.chain.leaves import require_no_distribution
 from exactgames.chain.moves import State, UserFunction
-from exactgames.chain.parts import require_no_distribution
 from exactgames.errors import ArgumentError, UndefinedError, brief
 from exactgames.explore.exploration import explored
 from exactgames.explore.programs.found import Found

@@ -10,7 +10,7 @@ from typing import get_args
 
 from gmpy2 import mpq
 
-from exactgames.chain.parts import Change, floats_replaced, leaves, replaced, require_no_distribution
+from exactgames.chain.leaves import Change, floats_replaced, leaves, replaced, require_no_distribution
 from exactgames.chain.strict_equality import likeness, only_plain
 from exactgames.errors import UndefinedError, brief
 from exactgames.explore.reach import Reach

@@ -17,7 +17,7 @@ from threading import get_ident
 from types import FrameType
 from typing import NamedTuple, NoReturn, TypeVar
 
-from exactgames.chain.parts import require_no_distribution
+from exactgames.chain.leaves import require_no_distribution
 from exactgames.errors import LimitError, RulesError
 from exactgames.explore.guards.generators import generators_of
 from exactgames.explore.programs.draws import CARD, RUN_STEPS, Draws

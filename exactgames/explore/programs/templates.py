@@ -8,7 +8,7 @@ from typing import NamedTuple, NoReturn
 
 from gmpy2 import mpq
 
-from exactgames.chain.parts import floats_replaced
+from exactgames.chain.leaves import floats_replaced
 from exactgames.chain.strict_equality import attributes, has_identity, is_fixed
 from exactgames.errors import RulesError
 from exactgames.explore.programs.freezing import Freezer, Frozen
