@@ -11,7 +11,8 @@ from numbers import Integral, Number
 from operator import is_
 from typing import TypeAlias, cast
 
-from exactgames.chain.strict_equality import ATOMS, attributes, has_identity, is_indivisible
+from exactgames.chain.parts import attributes, parts
+from exactgames.chain.strict_equality import ATOMS, has_identity, is_indivisible
 from exactgames.errors import ArgumentError
 from exactgames.numbers.reading import is_array, is_float
 
@@ -37,30 +38,28 @@ def replaced(value: object, change: Change, within: tuple[int, ...] = ()) -> obj
         return value
     if is_indivisible(value):
         return change(value)
-    is_collection = isinstance(value, tuple | list | set | frozenset | deque)
-    old = list(value if is_collection else (value if isinstance(value, dict) else attributes(value)).items())  # type: ignore[call-overload]
+    old = list(parts(value))
     new = [replaced(part, change, (*within, id(value))) for part in old]
     return value if all(map(is_, old, new)) else _rebuilt(value, new)
 
 
-def _rebuilt(value: object, parts: list[object]) -> object:
-    pairs = cast(list[tuple[str, object]], parts)
+def _rebuilt(value: object, new: list[object]) -> object:
     if isinstance(value, tuple | frozenset):
-        made = (tuple if isinstance(value, tuple) else frozenset).__new__(type(value), parts)  # type: ignore[type-var]
+        made = (tuple if isinstance(value, tuple) else frozenset).__new__(type(value), new)  # type: ignore[type-var]
         getattr(made, "__dict__", {}).update(getattr(value, "__dict__", {}))
         return made
     other = copy.copy(value)
     if isinstance(other, list | deque | set | dict):
         other.clear()
     if isinstance(other, list | deque):
-        other.extend(parts)
+        other.extend(new)
     elif isinstance(other, set):
-        other.update(parts)
+        other.update(new)
     elif isinstance(other, dict):
-        other.update(dict(pairs))
-        return other if len(other) == len(pairs) else value  # keys that differ by a rounding error hold two things
+        other.update(dict(cast(list[tuple[object, object]], new)))
+        return other if len(other) == len(new) else value  # keys that differ by a rounding error hold two things
     else:
-        for name, part in pairs:
+        for name, part in zip(attributes(value), new):
             object.__setattr__(other, name, part)
     return other
 

@@ -10,11 +10,12 @@ import numbers
 from collections.abc import Hashable, Sequence
 from decimal import Decimal
 from enum import Enum
-from functools import cached_property
 from itertools import compress, repeat
 from operator import is_not
-from types import MemberDescriptorType, NoneType
+from types import NoneType
 
+from exactgames.chain.parts import attributes as attributes
+from exactgames.chain.parts import parts
 from exactgames.errors import brief
 from exactgames.numbers.reading import is_array, is_sympy
 
@@ -23,22 +24,6 @@ _CONTAINERS = frozenset({tuple, frozenset})
 _PLAIN = ATOMS | _CONTAINERS
 _SPELT = (float, complex, Decimal)  # equal values may be written differently: 0.0 and -0.0, 1.5 and 1.50
 DEEPEST_COMPARED = 12
-
-
-def attributes(value: object) -> dict[str, object]:
-    """Return what an object holds in its ``__dict__`` and in its slots, leaving out cached properties."""
-    kind = type(value)
-    held = {
-        name: getattr(value, name)
-        for owner in kind.__mro__
-        if "__slots__" in vars(owner)
-        for name, member in vars(owner).items()
-        if isinstance(member, MemberDescriptorType) and hasattr(value, name)
-    }
-    for name, item in getattr(value, "__dict__", {}).items():
-        if not isinstance(getattr(kind, name, None), cached_property):
-            held[name] = item
-    return held
 
 
 def is_indivisible(value: object) -> bool:
@@ -64,10 +49,7 @@ def _is_frozen(kind: type) -> bool:
 
 def is_fixed(value: object) -> bool:
     """Return whether neither the value nor any part of it can change."""
-    if is_indivisible(value):
-        return True
-    parts = value if isinstance(value, tuple | frozenset) else attributes(value).values()
-    return _is_frozen(type(value)) and all(map(is_fixed, parts))
+    return is_indivisible(value) or (_is_frozen(type(value)) and all(map(is_fixed, parts(value))))
 
 
 def likeness(value: object, *, changeable_apart: bool = False, within: tuple[int, ...] = ()) -> Hashable:

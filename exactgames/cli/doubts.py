@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from types import BuiltinFunctionType, ModuleType
 from typing import TypeAlias
 
+from exactgames.chain.parts import own_dict, slot_names
 from exactgames.explore.programs.rewriting.compiling import definition_of
 from exactgames.explore.programs.rewriting.mutations import (
     ANY,
@@ -20,7 +21,6 @@ from exactgames.explore.programs.rewriting.mutations import (
     mutations,
     outer_names,
 )
-from exactgames.explore.programs.snapshot import own_dict, slot_names
 from exactgames.explore.reach import Reach, module_is_users
 
 Scope: TypeAlias = Mapping[str, object]

@@ -1,19 +1,19 @@
 """The answers that ``solve`` works out for a simulation, or for any game that gives a distribution."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import fields, is_dataclass
 from typing import cast
 
 from exactgames.analysis.distribution.law import Boundable
 from exactgames.analysis.distribution.partial import PartialLaw
 from exactgames.analysis.distribution.values import is_numeric
+from exactgames.chain.parts import named_parts
 from exactgames.chain.state_names import distinct_texts
 from exactgames.cli.answers import OUTCOMES, Answer, Request, if_possible
 from exactgames.cli.screen import MOST_LINES
 from exactgames.errors import LimitError, UndefinedError
 from exactgames.numbers.bounds import surely_not_zero
-from exactgames.numbers.reading import is_array, is_truth
+from exactgames.numbers.reading import is_truth
 from exactgames.results.distribution import Distribution
 from exactgames.runtime.limits import limit, limits
 from exactgames.sweep.statistics import statistic
@@ -25,15 +25,8 @@ MOST_PARTS = 12
 def parts_of(result: Distribution) -> dict[str, Distribution]:
     """Return the distribution of each field that all the values have, by its name in a statistic, such as part(0)."""
     value = result._law.example()
-    names: Sequence[int | str] = ()
-    if isinstance(value, Mapping):
-        names = [name for name in value if isinstance(name, str)]
-    elif isinstance(value, tuple | list):
-        names = getattr(value, "_fields", range(len(value)))
-    elif is_array(value) and value.ndim:
-        names = range(len(value))
-    elif is_dataclass(value):
-        names = [item.name for item in fields(value)]
+    kinds = (str,) if isinstance(value, Mapping) else (str, int)
+    names = [name for name in named_parts(value) or () if isinstance(name, kinds)]
     parts = {}
     for name in names[:MOST_PARTS]:
         with suppress(ValueError):  # some value lacks it

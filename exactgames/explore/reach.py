@@ -11,6 +11,7 @@ from functools import cached_property
 from itertools import islice
 from types import CodeType, FunctionType, ModuleType
 
+from exactgames.chain.parts import walk
 from exactgames.runtime.bytecode import (
     Names,
     compares_identity,
@@ -50,18 +51,9 @@ class Reach:
         self._most_parts, self._left_out = most_parts, left_out
         self.functions: list[FunctionType] = []  # the user's own
         self.named: dict[CodeType, list[object]] = {}  # what each of them names, inside modules too
-        self.objects: list[object] = []
         self._seen: set[int] = set()
-        self._add(roots)
-        for value in islice(self.objects, most):
-            self._add(self._parts(value))
+        self.objects = list(walk(roots, self._parts, most, _NO_PARTS, self._seen))
         self.is_whole = len(self.objects) <= most
-
-    def _add(self, values: Iterable[object]) -> None:
-        for value in values:
-            if type(value) not in _NO_PARTS and id(value) not in self._seen:
-                self._seen.add(id(value))
-                self.objects.append(value)
 
     def _parts(self, value: object) -> Iterable[object]:
         kind = type(value)

@@ -5,6 +5,7 @@ differ from the files in a notebook, in a closure, or when a file was edited and
 """
 
 import ast
+import gc
 import hashlib
 import os
 import re
@@ -160,12 +161,7 @@ class Fingerprint:
 
     def _function(self, function: FunctionType) -> list[object]:
         code = function.__code__
-        enclosed: list[object] = []
-        for cell in function.__closure__ or ():
-            try:
-                enclosed.append(cell.cell_contents)
-            except ValueError:  # not assigned yet
-                enclosed.append(None)
+        enclosed = [gc.get_referents(cell) for cell in function.__closure__ or ()]  # empty if not assigned yet
         parts = [function.__module__, function.__qualname__, code, enclosed]
         if not is_users(code.co_filename):
             if not code.co_filename.startswith(PACKAGE):

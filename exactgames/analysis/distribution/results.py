@@ -31,6 +31,7 @@ from exactgames.chain.data import ChainData
 from exactgames.chain.game import Game
 from exactgames.chain.leaves import require_no_distribution
 from exactgames.chain.moves import State, UserFunction
+from exactgames.chain.parts import walk
 from exactgames.errors import ArgumentError, UndefinedError, brief
 from exactgames.explore.exploration import explored
 from exactgames.explore.programs.found import Found
@@ -148,15 +149,9 @@ def law_of(games: Games, results: Mapping[int, EndingValue], is_given: bool = Fa
 
 def _largest(value: object) -> mpq:
     """Return a number, at least 0, that no number anywhere in the value exceeds."""
-    largest, met, parts = mpq(0), set(), [comparable(value)]
-    for part in parts:
-        if is_numeric(part):
-            if number := meaning(part):
-                largest = max(largest, mpq(number.numerator, number.denominator))
-        elif id(part) not in met and not callable(part):
-            met.add(id(part))
-            parts += gc.get_referents(part)
-    return largest
+    parts = walk([comparable(value)], lambda part: () if is_numeric(part) or callable(part) else gc.get_referents(part))
+    numbers = filter(None, map(meaning, filter(is_numeric, parts)))
+    return max([mpq(0), *(mpq(number.numerator, number.denominator) for number in numbers)])
 
 
 class ResultLaw(ChainLaw):

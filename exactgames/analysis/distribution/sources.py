@@ -1,7 +1,6 @@
 """Listed laws from what users give: the faces of a die, a chain's endings, and functions of another law's values."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import fields, is_dataclass
 from functools import partial
 from itertools import compress
 from numbers import Number
@@ -16,6 +15,7 @@ from exactgames.analysis.distribution.values import Caller, tells_stand_ins
 from exactgames.analysis.structure import from_start
 from exactgames.chain.data import ChainData
 from exactgames.chain.moves import State, UserFunction
+from exactgames.chain.parts import named_parts
 from exactgames.chain.strict_equality import likeness
 from exactgames.errors import ArgumentError, ExactGamesError, ProbabilityError, UndefinedError, brief, nearest
 from exactgames.explore.guards.generators import GeneratorWatch
@@ -25,7 +25,7 @@ from exactgames.explore.weights import FloatReader, require_one_sign
 from exactgames.linalg.solver import Method
 from exactgames.numbers.as_meant import meaning
 from exactgames.numbers.convert import divide
-from exactgames.numbers.reading import is_array, read_whole
+from exactgames.numbers.reading import read_whole
 from exactgames.numbers.types import Scalar
 from exactgames.runtime.limits import enforce
 from exactgames.runtime.usercode import blame, require_function, truth
@@ -178,19 +178,10 @@ def part_of(law: Law, which: object) -> Law:
 
 def field_of(value: object, which: object) -> object:
     """Return one field of a tuple, a list, an array, a dict, a named tuple or a dataclass."""
-    parts: dict[object, object]
-    if is_array(value) and value.ndim:
-        value = list(value)
-    if isinstance(value, Mapping):
-        parts = dict(value)
-    elif isinstance(value, tuple | list) or is_dataclass(value):
-        names = [item.name for item in fields(value)] if is_dataclass(value) else getattr(value, "_fields", ())
-        items = list(value) if isinstance(value, tuple | list) else [getattr(value, name) for name in names]
-        if isinstance(which, int) and -len(items) <= which < len(items):
-            return items[which]
-        parts = dict(zip(names, items) if names else enumerate(items))
-    else:
+    if (parts := named_parts(value)) is None:
         raise ArgumentError(f"The value {brief(value)} has no parts. part needs tuples, arrays, dicts or dataclasses.")
+    if isinstance(which, int) and not isinstance(value, Mapping) and -len(parts) <= which < len(parts):
+        return list(parts.values())[which]
     if which not in parts:
         raise ArgumentError(f"The value {brief(value)} has no part {brief(which)}. {nearest(which, parts)}")
     return parts[which]

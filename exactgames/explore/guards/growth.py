@@ -1,12 +1,12 @@
 """Stopping a state space that does not end, with some of the states that it was making."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from time import monotonic
 
 from exactgames.chain.moves import State
-from exactgames.chain.strict_equality import attributes
+from exactgames.chain.parts import parts, walk
 from exactgames.errors import LimitError, brief
 from exactgames.numbers.types import Scalar
 from exactgames.runtime.limits import how_to_raise, limit
@@ -18,20 +18,14 @@ ONE_STATE_SHARE = 2000  # arithmetic on one state this near the cap would stall 
 
 def footprint(value: object) -> int:
     """Return roughly the bytes in a value and its parts."""
-    total, seen, waiting = 0, set(), [value]
-    while waiting:
-        part = waiting.pop()
-        if id(part) in seen or isinstance(part, type) or (type(part) is int and -5 <= part <= 256):
-            continue
-        seen.add(id(part))
-        total += sys.getsizeof(part)
-        if isinstance(part, tuple | frozenset):
-            waiting += [item for item in part if type(item) is not str or len(item) > 20]  # short texts are shared
-        elif hasattr(part, "__dataclass_fields__"):
-            waiting += attributes(part).values()
-        elif isinstance(part, Fraction):
-            waiting += [part.numerator, part.denominator]
-    return total
+    own = (part for part in walk([value], _counted_parts) if type(part) is not int or not -5 <= part <= 256)
+    return sum(sys.getsizeof(part) for part in own if not isinstance(part, type))
+
+
+def _counted_parts(value: object) -> Iterable[object]:
+    if isinstance(value, tuple | frozenset):
+        return [item for item in value if type(item) is not str or len(item) > 20]  # short texts are shared
+    return parts(value) if isinstance(value, Fraction) or hasattr(type(value), "__dataclass_fields__") else ()
 
 
 class TooManyStates(LimitError):

@@ -1,7 +1,10 @@
 """Catching rules that change a state in place, which would silently give another chain."""
 
+from itertools import islice
+
 from exactgames.chain.moves import State
-from exactgames.chain.strict_equality import attributes, is_indivisible
+from exactgames.chain.parts import attributes, walk
+from exactgames.chain.strict_equality import ATOMS, is_indivisible
 from exactgames.errors import RulesError, brief
 
 ALWAYS_WATCHED = 200  # after so many states of plain values in a row, the watch rests
@@ -10,21 +13,16 @@ MOST_OBJECTS = 100  # in one state; past these it has reached something that all
 
 def _objects(state: State) -> list[object]:
     """Return the parts of a state that have attributes."""
-    found: list[object] = []
-    seen: set[int] = set()
-    waiting: list[object] = [state]
-    for part in waiting:
-        if is_indivisible(part) or isinstance(part, type) or callable(part) or id(part) in seen:
-            continue
-        seen.add(id(part))
-        if isinstance(part, tuple | frozenset):
-            waiting += part
-        elif isinstance(part, list):
-            waiting += part[:MOST_OBJECTS]
-        if type(part) is not list and not _is_bare(type(part)) and len(found) < MOST_OBJECTS:
-            found.append(part)
-            waiting += _watched(part).values()
-    return found
+    return list(islice(filter(_has_attributes, walk([state], _parts, passed_over=ATOMS)), MOST_OBJECTS))
+
+
+def _has_attributes(value: object) -> bool:
+    return not (_is_bare(type(value)) or type(value) is list or callable(value) or is_indivisible(value))
+
+
+def _parts(value: object) -> list[object]:
+    items = value if isinstance(value, tuple | frozenset) else value[:MOST_OBJECTS] if isinstance(value, list) else ()
+    return [*items, *_watched(value).values()] if _has_attributes(value) else [*items]
 
 
 def _watched(value: object) -> dict[str, object]:

@@ -29,11 +29,12 @@ from types import (
 )
 from typing import Any, NamedTuple, TypeAlias
 
+from exactgames.chain.parts import own_dict, slot_names
 from exactgames.explore.programs.rewriting.liveness import Standings
 from exactgames.explore.programs.rewriting.plan import Stop
 from exactgames.explore.programs.roots import Changes, Variables
 from exactgames.explore.programs.set_layout import layout
-from exactgames.explore.programs.snapshot import MISSING, Holder, own_dict, slot_names
+from exactgames.explore.programs.snapshot import MISSING, Holder
 from exactgames.explore.programs.stand_ins.decks import Deck, Decks
 from exactgames.explore.programs.stand_ins.hands import HandIterator, Pool, SortedHand, UnreadDie
 from exactgames.explore.programs.stand_ins.histories import Array, History, ListOrigin
@@ -114,13 +115,6 @@ def _is_importable(kind: type) -> bool:
     return owner is kind or bool(kind.__flags__ & _IMMUTABLE_TYPE)
 
 
-def _cell(cell: CellType) -> list[object]:
-    try:
-        return [cell.cell_contents]
-    except ValueError:
-        return []
-
-
 def _reduced(value: object) -> list[object]:
     """An iterator, say, as it would be pickled. One over a dict or a set gives only a copy of what is to come."""
     try:
@@ -176,7 +170,7 @@ _CONTENTS: dict[type, Parts] = {
     str: lambda text: [str.__str__(text)],
     float: lambda number: [float.hex(number)],
     bytearray: lambda items: [bytes(items)],
-    CellType: _cell,
+    CellType: gc.get_referents,
     MethodType: lambda method: (method.__func__, method.__self__),
     MethodWrapperType: lambda method: (method.__name__, method.__self__),
     BuiltinFunctionType: lambda method: (method.__name__, method.__self__),

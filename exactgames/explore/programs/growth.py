@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NoReturn
 
+from exactgames.chain.parts import own_dict
 from exactgames.explore.guards.growth import MEGABYTE
 from exactgames.explore.guards.runaway import sizes_in
 from exactgames.explore.programs.draws import Sampler
@@ -15,7 +16,7 @@ from exactgames.explore.programs.random_runs import wander
 from exactgames.explore.programs.rewriting.syntax import OURS
 from exactgames.explore.programs.runs import Overgrown, Runner, Stopped, too_long
 from exactgames.explore.programs.shapes import shown
-from exactgames.explore.programs.snapshot import MISSING, own_dict
+from exactgames.explore.programs.snapshot import MISSING
 from exactgames.explore.programs.stack import StackLevel
 from exactgames.explore.programs.teaching import Teacher
 from exactgames.explore.reach import Reach

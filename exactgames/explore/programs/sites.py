@@ -10,11 +10,11 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from types import BuiltinFunctionType, CellType, FunctionType, GeneratorType, MethodType
 from typing import Any, NamedTuple, TypeAlias
 
+from exactgames.chain.parts import slot_names
 from exactgames.explore.programs.freezing import FLAT, Freezer, Frozen, native_base
 from exactgames.explore.programs.keys import HIDDEN
 from exactgames.explore.programs.rewriting.syntax import OURS
 from exactgames.explore.programs.roots import Changes, Variables, set_variable
-from exactgames.explore.programs.snapshot import slot_names
 from exactgames.explore.programs.stand_ins.decks import Deck
 from exactgames.explore.programs.stand_ins.histories import History
 from exactgames.explore.programs.stand_ins.transcripts import Transcript

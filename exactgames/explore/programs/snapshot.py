@@ -14,9 +14,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, compress, repeat
 from operator import is_
-from types import CellType, FunctionType, MemberDescriptorType, MethodType, ModuleType
+from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from exactgames.chain.parts import own_dict, slot_names
 from exactgames.explore.reach import Reach, module_is_users
 
 MISSING = object()  # the value of a variable that has none
@@ -136,11 +137,6 @@ def _buffer(items: Any) -> Holder:
     return _Buffer(items, lambda: [bytes(items) if isinstance(items, bytearray) else items.tobytes()], write)
 
 
-def slot_names(kind: type) -> list[str]:
-    owners = [owner for owner in kind.__mro__ if "__slots__" in vars(owner)]
-    return [name for owner in owners for name, member in vars(owner).items() if type(member) is MemberDescriptorType]
-
-
 def _settable(reach: Reach) -> set[str] | None:
     """The globals and attributes that the program can set, or None for any. Watching only these saves time."""
     if not reach.names.isdisjoint(("globals", "vars", "setattr", "delattr", "exec", "__dict__", "__setattr__")):
@@ -176,15 +172,6 @@ def _holders(value: object, names: set[str] | None) -> Iterator[Holder]:
         yield _buffer(value)
     if not isinstance(value, type) and not str(kind.__module__).startswith(("exactgames.", "sympy.", "fractions")):
         yield _attributes(value, slot_names(kind))
-
-
-def own_dict(value: object) -> dict[object, object] | None:
-    if issubclass(type(value), type | ModuleType):
-        return None
-    try:
-        return object.__getattribute__(value, "__dict__")
-    except AttributeError:
-        return None
 
 
 class World:

@@ -9,7 +9,8 @@ from typing import NamedTuple, NoReturn
 from gmpy2 import mpq
 
 from exactgames.chain.leaves import floats_replaced
-from exactgames.chain.strict_equality import attributes, has_identity, is_fixed
+from exactgames.chain.parts import attributes
+from exactgames.chain.strict_equality import has_identity, is_fixed
 from exactgames.errors import RulesError
 from exactgames.explore.programs.freezing import Freezer, Frozen
 from exactgames.explore.programs.rewriting.liveness import Standings
