@@ -13,7 +13,7 @@ import random
 import secrets
 import time
 import warnings
-from collections import namedtuple
+from collections import deque, namedtuple
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction as F
@@ -242,9 +242,16 @@ def test_a_change_in_place_is_caught_in_private_nested_and_late_objects():
 
     outer, late = Pawn(), Pawn()
     outer.friend = Pawn()
+    team, crowded = Pawn(), Pawn()
+    team.by_name, team.queue, team.bench = {"a": {"b": Pawn()}}, deque([Pawn()]), {Pawn()}
+    crowded.board, crowded.friend = {Pawn() for _ in range(200)}, [[outer]]
     for start, step in (
         (Pawn(), lambda pawn: {move(pawn): 1}),
         (outer, lambda pawn: {move(pawn.friend) and pawn: 1}),
+        (team, lambda pawn: {move(pawn.by_name["a"]["b"]) and pawn: 1}),
+        (team, lambda pawn: {move(pawn.queue[0]) and pawn: 1}),
+        (team, lambda pawn: {move(*pawn.bench) and pawn: 1}),
+        (crowded, lambda pawn: {move(pawn.friend[0][0].friend) and pawn: 1}),
         (0, lambda s: {move(s) if s is late else late if s > 300 else s + 1: 1}),
     ):
         with pytest.raises(eg.RulesError, match=r"in place: its Pawn\._square"):

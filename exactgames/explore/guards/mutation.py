@@ -1,9 +1,10 @@
 """Catching rules that change a state in place, which would silently give another chain."""
 
+from collections import deque
 from itertools import islice
 
 from exactgames.chain.moves import State
-from exactgames.chain.parts import attributes, walk
+from exactgames.chain.parts import COLLECTIONS, attributes, parts, walk
 from exactgames.chain.strict_equality import ATOMS, is_indivisible
 from exactgames.errors import RulesError, brief
 
@@ -13,16 +14,24 @@ MOST_OBJECTS = 100  # in one state; past these it has reached something that all
 
 def _objects(state: State) -> list[object]:
     """Return the parts of a state that have attributes."""
-    return list(islice(filter(_has_attributes, walk([state], _parts, passed_over=ATOMS)), MOST_OBJECTS))
+    found = _nearest([state], (tuple, frozenset, list))
+    has_tables = any(isinstance(part, dict | set | deque) for part in found)
+    return _nearest(found, COLLECTIONS) if has_tables else found  # last, or a large one would crowd out the rest
+
+
+def _nearest(roots: list[object], opened: tuple[type, ...]) -> list[object]:
+    """Return the first objects that are found through attributes, and in collections of the types `opened`."""
+
+    def inside(value: object) -> list[object]:
+        most = None if isinstance(value, tuple | frozenset) else MOST_OBJECTS
+        items = list(islice(parts(value), most)) if isinstance(value, opened) else []
+        return [*items, *_watched(value).values()] if _has_attributes(value) else items
+
+    return list(islice(filter(_has_attributes, walk(roots, inside, passed_over=ATOMS)), MOST_OBJECTS))
 
 
 def _has_attributes(value: object) -> bool:
     return not (_is_bare(type(value)) or type(value) is list or callable(value) or is_indivisible(value))
-
-
-def _parts(value: object) -> list[object]:
-    items = value if isinstance(value, tuple | frozenset) else value[:MOST_OBJECTS] if isinstance(value, list) else ()
-    return [*items, *_watched(value).values()] if _has_attributes(value) else [*items]
 
 
 def _watched(value: object) -> dict[str, object]:
