@@ -7,6 +7,7 @@ Only the order inside a set is passed over, since Python promises nothing about 
 
 import gc
 import numbers
+from collections import deque
 from collections.abc import Hashable, Sequence
 from decimal import Decimal
 from enum import Enum
@@ -80,6 +81,8 @@ def likeness(value: object, *, changeable_apart: bool = False, within: tuple[int
         contents = frozenset(map(of, value))
     elif isinstance(value, dict):
         contents = tuple(map(of, value.items()))
+    elif isinstance(value, deque):
+        contents = value.maxlen, tuple(map(of, value))
     elif is_array(value):  # whose repr leaves out digits and items
         contents = str(value.dtype), value.shape, tuple(map(of, value.ravel().tolist()))
     elif hasattr(kind, "__dataclass_fields__"):

@@ -6,12 +6,13 @@ library's functions, classes and modules. It runs none of the user's code.
 
 import gc
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from types import CodeType, FunctionType, ModuleType
 
-from exactgames.chain.parts import walk
+from exactgames.chain.parts import own_dict, walk
+from exactgames.numbers.reading import is_array
 from exactgames.runtime.bytecode import (
     Names,
     compares_identity,
@@ -51,6 +52,7 @@ class Reach:
         self._most_parts, self._left_out = most_parts, left_out
         self.functions: list[FunctionType] = []  # the user's own
         self.named: dict[CodeType, list[object]] = {}  # what each of them names, inside modules too
+        self.namespaces: dict[int, Mapping[str, object]] = {}  # of the user's classes and modules, by the owner's id
         self._seen: set[int] = set()
         self.objects = list(walk(roots, self._parts, most, _NO_PARTS, self._seen))
         self.is_whole = len(self.objects) <= most
@@ -60,18 +62,24 @@ class Reach:
         if isinstance(value, FunctionType):
             return self._function_parts(value)
         if issubclass(kind, ModuleType):
-            held = vars(value) if module_is_users(vars(value).get("__name__", "")) else {}
-            return [part for name, part in held.items() if name not in _IMPORTED_WITH_A_MODULE]
+            return [part for name, part in self._namespace(value).items() if name not in _IMPORTED_WITH_A_MODULE]
         if isinstance(value, type):
-            return [*vars(value).values(), *value.__bases__] if module_is_users(value.__module__) else ()
+            return [*members.values(), *value.__bases__] if (members := self._namespace(value)) else ()
         if str(kind.__module__).startswith(("exactgames.", "sympy.", "logging")):
             return ()
         if isinstance(value, dict):
             name = dict.get(value, "__name__")
             if type(name) is str and vars(sys.modules.get(name, sys)) is value and not module_is_users(name):
                 return ()  # the globals of a function that is written in Cython
-            return [kind, *islice(dict.keys(value), self._most_parts), *islice(dict.values(value), self._most_parts)]
+            own = [kind] if kind is dict else gc.get_referents(value)  # a subclass's attributes or factory come first
+            views = own, dict.keys(value), dict.values(value)
+            return [part for view in views for part in islice(view, self._most_parts)]
         return gc.get_referents(value)[-self._most_parts :]
+
+    def _namespace(self, owner: object) -> Mapping[str, object]:
+        """Note and return the members of a class or a module of the user's. One of a library counts as empty."""
+        name = owner.__module__ if isinstance(owner, type) else vars(owner).get("__name__", "")
+        return self.namespaces.setdefault(id(owner), vars(owner)) if module_is_users(name) else {}
 
     def _function_parts(self, function: FunctionType) -> list[object]:
         code, cells = function.__code__, function.__closure__ or ()
@@ -86,6 +94,7 @@ class Reach:
         modules = {id(value) for value in named if isinstance(value, ModuleType)}
         for module in named:  # the list grows, so that `np.random.seed` is found as well as `np.random`
             if isinstance(module, ModuleType):
+                self._namespace(module)
                 for member in _members(module, names):
                     if id(member) not in modules:
                         named.append(member)
@@ -158,17 +167,23 @@ class Snapshot:
         skipped = FunctionType, ModuleType, tuple, frozenset
         objects = [value for value in reach.objects[: self.MOST] if not issubclass(type(value), skipped)]
         objects = [value for value in objects if not str(type(value).__module__).startswith("exactgames.")]
+        # An instance gets its dict when that is first asked for, which would look like a change.
+        objects += [own_dict(value) for value in objects if id(type(value)) in reach.namespaces]
         self._large = [value for value in objects if isinstance(value, list | dict | set) and len(value) > self.MOST]
         self._small = [value for value in objects if not any(value is large for large in self._large)]
+        self._keys = [dict.keys(value) for value in self._small if isinstance(value, dict)]
         self._buffers = [value for value in objects if hasattr(type(value), "nbytes") or type(value) is bytearray]
-        self._globals = [(f.__globals__, name) for f in reach.functions for name in names_used(f.__code__)]
+        self._arrays = list(filter(is_array, self._buffers))  # whose repr leaves out digits and items
+        self._variables = [(scope, name) for scope in reach.namespaces.values() for name in reach.names]
+        self._variables += [(f.__globals__, name) for f in reach.functions for name in names_used(f.__code__)]
         self._is_opaque = any(isinstance(value, Iterator) for value in objects)  # its place cannot be seen
         self._parts, self._values = self._take()
 
     def _take(self) -> tuple[list[object], list[object]]:
         """Return the parts to compare by identity, and the values to compare by equality."""
-        parts = gc.get_referents(*self._small) + [scope.get(name) for scope, name in self._globals]
-        return parts, [*map(len, self._large), *map(repr, self._buffers)]
+        parts = gc.get_referents(*self._small) + [scope.get(name) for scope, name in self._variables]
+        parts += chain.from_iterable(self._keys)  # texts that are keys are not among the referents
+        return parts, [*map(len, self._large), *map(repr, self._buffers), *(array.tobytes() for array in self._arrays)]
 
     def differs(self) -> bool:
         """Return whether a change can be seen since the snapshot was taken."""
