@@ -15,8 +15,7 @@ from itertools import compress, repeat
 from operator import is_not
 from types import NoneType
 
-from exactgames.chain.parts import attributes as attributes
-from exactgames.chain.parts import parts
+from exactgames.chain.parts import attributes, parts
 from exactgames.errors import brief
 from exactgames.numbers.reading import is_array, is_sympy
 

@@ -15,7 +15,7 @@ from exactgames.chain.strict_equality import likeness
 from exactgames.errors import ArgumentError, RulesError, UndefinedError, brief
 from exactgames.explore.exploration import move_source
 from exactgames.explore.explorer import Explorer
-from exactgames.explore.guards.growth import TooManyStates
+from exactgames.explore.guards.growth import Overgrown
 from exactgames.explore.numbering import Numbering, law_of, rewards_of
 from exactgames.explore.reach import Reach
 from exactgames.linalg.rows import Row, row_in_proportion
@@ -209,7 +209,7 @@ def arena_of(game: Game, aim: int) -> Arena:
     explorer.allow_tracing(game, lambda variant: _Choices(variant, move_source(variant, reach, source)))
     try:
         rules.source.explore(explorer)
-    except TooManyStates as error:
+    except Overgrown as error:
         error.args = (re.sub(r"If a counter truly has no bound.*", FINITE_ONLY, str(error)),)
         raise
     if rules.source.weigher.symbolic or explorer.numbering.symbolic:

@@ -17,9 +17,9 @@ from exactgames.chain.game import Game
 from exactgames.chain.moves import State, UserFunction
 from exactgames.errors import ExactGamesError
 from exactgames.explore.guards.generators import GeneratorWatch
-from exactgames.explore.guards.growth import MemoryWatch, too_large
+from exactgames.explore.guards.growth import GrowthWatch, Overgrown
 from exactgames.explore.guards.mutation import MutationWatch, may_change
-from exactgames.explore.guards.runaway import RunawayWatch
+from exactgames.explore.guards.runaway import probe
 from exactgames.explore.guards.symmetry import Symmetry
 from exactgames.explore.guards.twins import Twins
 from exactgames.explore.numbering import Numbering
@@ -83,7 +83,8 @@ class Explorer(Generic[Node]):
         self.nodes: list[Node] = []
         self.twins = Twins(self.numbering)
         self._mutation = MutationWatch()
-        self._runaway = RunawayWatch(reach, game.node) if reach.objects else None  # a program watches its own
+        self.growth = GrowthWatch(lambda: reach, self.states[0])
+        self._has_users_states = bool(reach.objects)  # those of a program are vectors of ours
         self._reach = reach
         self._tracing: tuple[Game, Callable[[Game], Rules[Node]]] | None = None
         self._trace_at = math.inf
@@ -107,7 +108,14 @@ class Explorer(Generic[Node]):
         (game, rules_for), self._trace_at = self._tracing, math.inf
         if self.twins.found or not is_traceable(game, self._reach):
             return False
-        traced = RuleTracer(game, rules_for, done).explore(self.states[: len(self.start)], self.numbering.most, report)
+
+        def look(states: Sequence[State]) -> None:
+            report(len(states))
+            self.growth.look(states)
+            if len(states) > self.numbering.most:
+                raise Overgrown
+
+        traced = RuleTracer(game, rules_for, done).explore(self.states[: len(self.start)], look)
         self.traced = None if self._generators.used() else traced
         return self.traced is not None
 
@@ -116,16 +124,17 @@ class Explorer(Generic[Node]):
         goal = None if count is None else len(self.nodes) + count
         try:
             with rarely_collected(), progress("exploring", "states") as report, self._generators.hooked():
-                self._expand(goal, MemoryWatch(self.states, report))
+                self._expand(goal, report)
         except MemoryError:
             self.nodes.clear()
             self.numbering.clear()
-            raise too_large(self.states) from None
+            self.growth.refuse_for_memory(self.states)
         self._check_merged()
 
-    def _expand(self, goal: int | None, memory: MemoryWatch) -> None:
+    def _expand(self, goal: int | None, report: Callable[[int], None]) -> None:
         nodes, numbering, mutation, node_of = self.nodes, self.numbering, self._mutation, self.game.node
-        met, is_watching, check_at = numbering.met, bool(self._runaway) and not mutation.is_resting, 0
+        met, growth, check_at = numbering.met, self.growth, 0
+        is_watching = self._has_users_states and not mutation.is_resting
         try:
             for i, state in enumerate(islice(self.states, len(nodes), goal), len(nodes)):
                 if is_watching:
@@ -139,12 +148,13 @@ class Explorer(Generic[Node]):
                     check_at = i + STATES_BETWEEN_CHECKS
                     if i >= 2 * self._checked or i > self._checked + MOST_UNCHECKED:
                         self._check_generators(i + 1)
-                    if i >= self._trace_at and self._is_traced(memory.report):
+                    if i >= self._trace_at and self._is_traced(report):
                         return
-                if monotonic() > memory.due:
-                    memory.look(i, self.game.weights(node))
-                    if goal is None and self._runaway and monotonic() > self._runaway.due:
-                        self._runaway.look(self.states, self._scratch())
+                if monotonic() > growth.due:
+                    report(i)
+                    growth.look(self.states, i, self.game.weights(node))
+                    if goal is None and self._has_users_states:
+                        growth.look_ahead(partial(probe, self.states[-1], node_of, self._scratch()))
         except ExactGamesError:
             self.check_generators()  # the likelier cause
             raise

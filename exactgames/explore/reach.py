@@ -9,6 +9,7 @@ import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import chain, islice
+from operator import is_
 from types import CodeType, FunctionType, ModuleType
 
 from exactgames.chain.parts import own_dict, walk
@@ -158,18 +159,19 @@ def _members(module: ModuleType, names: Iterable[str]) -> Iterator[object]:
 
 
 class Snapshot:
-    """The contents of the objects that some functions reach, to tell later whether any has changed."""
+    """The contents of the objects that some functions reach, to tell later whether any has changed.
 
-    MOST = 300  # objects, and parts of one object; of a larger one only the size is kept
+    It keeps the `most` objects that are nearest. Of a collection with more than `most_items`, it keeps only the size.
+    """
 
-    def __init__(self, functions: Iterable[object]) -> None:
-        reach = Reach(functions, self.MOST)
+    def __init__(self, functions: Iterable[object], most: int = 300, most_items: float = 300) -> None:
+        reach = Reach(functions, most)
         skipped = FunctionType, ModuleType, tuple, frozenset
-        objects = [value for value in reach.objects[: self.MOST] if not issubclass(type(value), skipped)]
+        objects = [value for value in reach.objects[:most] if not issubclass(type(value), skipped)]
         objects = [value for value in objects if not str(type(value).__module__).startswith("exactgames.")]
         # An instance gets its dict when that is first asked for, which would look like a change.
         objects += [own_dict(value) for value in objects if id(type(value)) in reach.namespaces]
-        self._large = [value for value in objects if isinstance(value, list | dict | set) and len(value) > self.MOST]
+        self._large = [value for value in objects if isinstance(value, list | dict | set) and len(value) > most_items]
         self._small = [value for value in objects if not any(value is large for large in self._large)]
         self._keys = [dict.keys(value) for value in self._small if isinstance(value, dict)]
         self._buffers = [value for value in objects if hasattr(type(value), "nbytes") or type(value) is bytearray]
@@ -188,7 +190,7 @@ class Snapshot:
     def differs(self) -> bool:
         """Return whether a change can be seen since the snapshot was taken."""
         parts, values = self._take()
-        return values != self._values or list(map(id, parts)) != list(map(id, self._parts))
+        return values != self._values or len(parts) != len(self._parts) or not all(map(is_, parts, self._parts))
 
     def has_changed(self) -> bool:
         """Return whether anything may have changed, counting an iterator, whose position cannot be seen."""

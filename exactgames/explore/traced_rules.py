@@ -17,7 +17,6 @@ import numpy as np
 from exactgames.chain.game import Game
 from exactgames.chain.moves import State, Step, UserFunction
 from exactgames.errors import ExactGamesError
-from exactgames.explore.guards.growth import MEGABYTE
 from exactgames.explore.numbering import Numbering
 from exactgames.explore.programs.rewriting.compiling import definition_of
 from exactgames.explore.programs.rewriting.mutations import mutations, outer_names
@@ -33,7 +32,6 @@ from exactgames.explore.tracing.transparency import may_misread_tracers
 from exactgames.explore.weights import FloatReader
 from exactgames.linalg.row_arrays import RowArrays
 from exactgames.linalg.rows import Row, Unsuited
-from exactgames.runtime.limits import limit
 
 Node = TypeVar("Node")
 
@@ -272,14 +270,12 @@ class RuleTracer(Generic[Node]):
         command.vectors, self._nodes[command] = [update.vector(shape) for update in command.updates], node
         return command
 
-    def explore(self, starts: Sequence[State], most: int, report: Callable[[int], None]) -> Traced[Node] | None:
-        """Return the whole game, or None if it must be explored one state at a time."""
+    def explore(self, starts: Sequence[State], watch: Callable[[Sequence[State]], None]) -> Traced[Node] | None:
+        """Return the whole game, or None if it must be explored one state at a time, as it must if `watch` raises."""
 
         def look(_: Vector) -> None:
-            report(len(levels.states))
-            if levels.states.bytes > limit("state_megabytes") * MEGABYTE:
-                raise Unsuited
-            if len(levels.states) > most or levels.level * STATES_FOR_A_LEVEL > max(self._done, len(levels.states)):
+            watch(levels.states)
+            if levels.level * STATES_FOR_A_LEVEL > max(self._done, len(levels.states)):
                 raise Unsuited
 
         try:

@@ -13,7 +13,7 @@ from gmpy2 import mpq
 from exactgames.chain.chain import Chain
 from exactgames.chain.moves import Step, Weighted
 from exactgames.errors import ArgumentError, FormulaError, LimitError, brief, nearest
-from exactgames.explore.guards.growth import TooManyStates
+from exactgames.explore.guards.growth import Overgrown
 from exactgames.expressions.evaluation import evaluate
 from exactgames.expressions.functions import NoValue
 from exactgames.expressions.inputs import read_formula, read_names, read_value
@@ -129,7 +129,7 @@ class Family:
                 point = spec.moved(spec.start, point) | point
             if not spec.contains(point):
                 raise ArgumentError(f"The start at {assignments(point)} is outside the range {plain(spec.within)}.")
-            with suppress(TooManyStates):
+            with suppress(Overgrown):
                 return spec.chain(point, min(FEW_STATES, limit("states")))
             if _is_endless(spec, point):
                 raise LimitError(

@@ -1,5 +1,6 @@
 """The part of an infinite chain that has been explored so far, and the exact chances of its first turns."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -15,7 +16,7 @@ from exactgames.chain.moves import State, Step
 from exactgames.chain.state_tests import IsState, StateFormula
 from exactgames.errors import ExactGamesError, RulesError
 from exactgames.explore.exploration import Exploration
-from exactgames.explore.guards.growth import TooManyStates
+from exactgames.explore.guards.growth import Overgrown
 from exactgames.explore.numbering import Numbering
 from exactgames.explore.reach import Reach, Snapshot
 from exactgames.explore.weights import Moves
@@ -30,6 +31,7 @@ from exactgames.unbounded.excursions import Far
 
 RUNS_PER_STATE = 50
 MOVES_PER_STATE = 10
+MOST_WATCHED = 2000  # objects that the rules read
 
 
 def with_ints(state: object, kind: type = object) -> State:
@@ -86,7 +88,7 @@ class Frontier(Exploration):
             self.moves_from = self._changed_moves
         self.lock = RLock()
         self._failure: ExactGamesError | None = None
-        self._snapshot = Snapshot(game.functions)
+        self._snapshot = self._what_rules_read()
         self._within = [len(self.states)]  # how many states can be reached in 0, 1, 2, ... turns
         self._cut: tuple[int, ChainData] | None = None
         self._playing: Spread | None = None
@@ -118,6 +120,9 @@ class Frontier(Exploration):
     def is_whole(self) -> bool:
         return len(self.rows) == len(self.states)
 
+    def _what_rules_read(self) -> Snapshot:
+        return Snapshot(self.game.functions, MOST_WATCHED, math.inf)
+
     @contextmanager
     def rules_in_use(self) -> Iterator[None]:
         """Run a block that calls the user's rules, unless a variable that they read has changed since they last ran.
@@ -133,7 +138,7 @@ class Frontier(Exploration):
         try:
             yield
         finally:
-            self._snapshot = Snapshot(self.game.functions)
+            self._snapshot = self._what_rules_read()
 
     def explore(self, count: int) -> None:
         """Explore until so many states, or all, have their moves. Rules that have failed a guard stay refused."""
@@ -146,7 +151,7 @@ class Frontier(Exploration):
             try:
                 self.advance(count - len(self.rows))
             except ExactGamesError as error:
-                self._failure = None if isinstance(error, TooManyStates) else error
+                self._failure = None if isinstance(error, Overgrown) else error
                 raise
 
     def explore_turns(self, turns: int) -> None:

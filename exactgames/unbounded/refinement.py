@@ -14,7 +14,7 @@ from exactgames.analysis.precision import bits_for
 from exactgames.chain.data import ChainData
 from exactgames.chain.moves import State
 from exactgames.errors import LimitError, UndefinedError
-from exactgames.explore.guards.growth import TooManyStates
+from exactgames.explore.guards.growth import Overgrown
 from exactgames.linalg.rows import Unsuited
 from exactgames.numbers.bounds import AtLeast, Undecided
 from exactgames.numbers.display import at_most_text
@@ -59,7 +59,7 @@ class Refinement:
     def whole(self) -> ChainData | None:
         """Return the whole chain if a first look shows it to be finite, and else None."""
         frontier = self.frontier
-        with suppress(TooManyStates):
+        with suppress(Overgrown):
             for size in FIRST_LOOKS:
                 frontier.explore(min(size, most_explored(frontier.game)))
                 if frontier.effort(size) > FIRST_LOOKS[-1]:

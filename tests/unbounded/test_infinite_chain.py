@@ -225,6 +225,16 @@ def test_rules_that_have_changed_since_are_refused():
     assert chains[1].outcomes()[0] == Fraction(8, 27)
 
 
+def test_a_change_inside_a_long_table_is_refused():
+    up = [Fraction(2, 5)] * 1000
+    chain = eg.InfiniteChain.from_rules(
+        3, lambda k: {k + 1: up[k % 1000], k - 1: 1 - up[k % 1000]}, until=lambda k: not k
+    )
+    up[700] = Fraction(3, 5)
+    with pytest.raises(eg.RulesError, match="has changed since"):
+        chain.outcomes()
+
+
 def test_a_fault_in_the_rules_stays_refused():
     chain = eg.InfiniteChain.from_rules(0, lambda k: {k + 1: 1 if k < 5 else HALF})
     for _ in range(2):

@@ -1,28 +1,19 @@
-"""Giving up early on a program with too many states, and finding the variable that is to blame."""
+"""What the judge of growth asks of a program besides: its cost in steps, and the depth of its games."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NoReturn
 
-from exactgames.chain.parts import own_dict
-from exactgames.explore.guards.growth import MEGABYTE
-from exactgames.explore.guards.runaway import sizes_in
+from exactgames.explore.guards.growth import GrowthWatch, Overgrown
+from exactgames.explore.programs.advice import advice
 from exactgames.explore.programs.draws import Sampler
-from exactgames.explore.programs.freezing import Unfreezable, spelt
 from exactgames.explore.programs.observed_state import Departure, Sighting
 from exactgames.explore.programs.random_runs import wander
-from exactgames.explore.programs.rewriting.syntax import OURS
-from exactgames.explore.programs.runs import Overgrown, Runner, Stopped, too_long
-from exactgames.explore.programs.shapes import shown
-from exactgames.explore.programs.snapshot import MISSING
-from exactgames.explore.programs.stack import StackLevel
+from exactgames.explore.programs.runs import too_long
 from exactgames.explore.programs.teaching import Teacher
 from exactgames.explore.reach import Reach
 from exactgames.explore.tracing.commands import Vector
-from exactgames.explore.tracing.opaque import is_stand_in
-from exactgames.explore.tracing.tracers import TRACED
 from exactgames.runtime.limits import how_to_raise, limit
 
 FIRST_LOOK = 100  # it comes after this share of the allowed steps
@@ -35,9 +26,6 @@ ROOM_TO_SPARE = 4
 LEAST_FAR = 150
 MANY_GAMES = 300
 STATES_INSPECTED = 60
-TRIALS = "If this function runs many trials, set their number to 1, or point to the one that plays a single game."
-ON_THE_COMMAND_LINE = ' On the command line, write --key "lambda ...".'
-DEPTH = "the depth of the recursion"
 
 
 def _kinds(sample: list[int]) -> int:
@@ -46,13 +34,16 @@ def _kinds(sample: list[int]) -> int:
     return counts.total() + counts[1] * (counts[1] - 1) // (2 * counts[2] + 2)
 
 
-class GrowthWatch:
-    """These are only estimates, so they may refuse a game, but never decide an answer."""
+class ProgramGrowth(GrowthWatch):
+    """A watch that gives up early on a program with too many states, or caps a count that makes them endless."""
 
     def __init__(
         self, teacher: Teacher, states: Sequence[Vector], sampler: Sampler, longest: int, mostly_end: Callable[[], bool]
     ) -> None:
         """`mostly_end` says whether the states so far would give bounds that are worth having."""
+        function, arguments, options = teacher.runner.call
+        given = (*arguments, *options.values())
+        super().__init__(lambda: Reach([function, given]), given)
         self._mostly_end = mostly_end
         self.teacher, self.runner, self.states, self.sampler = teacher, teacher.runner, states, sampler
         self._longest = longest  # of the random games so far, in choices
@@ -62,7 +53,7 @@ class GrowthWatch:
         self._due = self._most_steps // FIRST_LOOK
         self._endless_due = self._most_steps // ENOUGH_FOR_BOUNDS
 
-    def look(self, state: Vector, place: int, level: int) -> None:
+    def look_before(self, state: Vector, place: int, level: int) -> None:
         """Look before a state is explored, when so many have been. It is so many moves from the start."""
         found = len(self.states)
         shape, running = self.teacher.shapes[state[-1]], self.runner.steps - self._first_step
@@ -78,8 +69,6 @@ class GrowthWatch:
                 depth = level
         if found > self._most_states:
             self._refuse(f"The game has more than {self._most_states:,} states.", "states")
-        if getattr(self.states, "bytes", 0) > limit("state_megabytes") * MEGABYTE:
-            self._refuse(f"The first {found:,} states fill the memory that is allowed for them.", "state_megabytes")
         if depth > self._most_draws + 2 * self._longest:
             self._refuse(f"The game still comes to new states after {depth:,} draws.", "draws")
         if spent > self._most_steps:
@@ -92,21 +81,18 @@ class GrowthWatch:
             self._due = 2 * spent
             self._estimate(running, depth, spent if self._is_listed else running)
 
+    def refuse_for_memory(self, states: Sequence[object]) -> NoReturn:
+        self._refuse(f"The first {len(states):,} states fill the memory that is allowed for them.", "state_megabytes")
+
     def _nears_a_bound(self, size: int, states: int) -> bool:
         """Return whether a number that took so many states to grow so far can still get to one that the code has."""
-        bounds = [*self._sizes, *map(abs, self.runner.slots.thresholds.values())]
+        bounds = [*self.sizes, *map(abs, self.runner.slots.thresholds.values())]
         return any(size <= 2 * bound and states * bound <= self._most_states * size for bound in bounds)
-
-    @cached_property
-    def _sizes(self) -> list[float]:
-        function, arguments, options = self.runner.call
-        given = (*arguments, *options.values())
-        return sizes_in(Reach([function, given]), given)
 
     @cached_property
     def _far(self) -> float:
         """A counter that has gone up in each of so many draws has passed any limit in the code that it ever could."""
-        return max([LEAST_FAR, *(2 * size for size in self._sizes if size < 2 * self._most_draws)])
+        return max([LEAST_FAR, *(2 * size for size in self.sizes if size < 2 * self._most_draws)])
 
     def _estimate(self, running: int, depth: int, spent: int) -> None:
         """Estimate the states and the commands from random games. Each value that gets pinned takes a command."""
@@ -157,100 +143,4 @@ class GrowthWatch:
                 if shape.visit.before and not shape.is_ending
             ]
         sample = sample[:: max(1, len(sample) // STATES_INSPECTED)]
-        raise Overgrown(f"{problem}\n{_advice(self.teacher, sample)}\nIf it can be done: {how_to_raise(name)}")
-
-
-def _variables(runner: Runner, stack: list[StackLevel]) -> Iterator[tuple[str, object]]:
-    yield DEPTH, len(stack)
-    for frame, standing, variables, _ in stack:
-        where = f"{frame.f_code.co_filename}, line {frame.f_lineno}"
-        for name in standing.live:
-            if name.startswith(OURS):
-                yield f"the unfinished list, loop or expression at {where}", variables.get(name)
-            else:
-                yield f"`{name.partition(OURS)[0]}` in {frame.f_code.co_name} ({where})", variables.get(name)
-    for holder, contents in runner.world.changes():
-        for name, now, before in zip(holder.names or (), contents, holder.saved):
-            if now is not before and now is not MISSING:
-                yield f"`{name}`", now
-        if not holder.names:
-            names = (name for scope in runner.world.scopes for name, value in scope.items() if value is holder.subject)
-            name = next(names, "")
-            yield f"`{name}`" if name else f"a {type(holder.subject).__name__} that outlives the game", holder.subject
-
-
-def _advice(teacher: Teacher, sample: list[Departure]) -> str:
-    runner = teacher.runner
-    values: dict[str, dict[Hashable, str | None]] = defaultdict(dict)
-    fields: dict[str, dict[str, set[Hashable]]] = defaultdict(lambda: defaultdict(set))
-    counts: set[str] = set()
-
-    def key_of(value: object) -> Hashable:
-        frozen = runner.freezer.freeze([value], in_full=True)
-        return frozen.skeleton, *(None if type(number) in TRACED else spelt(number) for number in frozen.numbers)
-
-    def inspect(stack: list[StackLevel]) -> NoReturn:
-        for name, value in _variables(runner, stack):
-            with suppress(Unfreezable):
-                values[name][key_of(value)] = shown(value)
-                if type(value) in (int, float):
-                    counts.add(name)
-                for field, part in ({} if is_stand_in(value) else own_dict(value) or {}).items():
-                    fields[name][str(field)].add(key_of(part))
-        runner.draws.abandon(Stopped(True))
-
-    runner.on_arrival = inspect
-    try:
-        for departure in sample:
-            runner.draws.path, runner.draws.ahead = [], iter(())
-            with suppress(Unfreezable):
-                runner.play(teacher.with_totals(departure))
-    finally:
-        runner.on_arrival = None
-    if max(map(len, values.values()), default=0) < 2:
-        return "Leave out of the game whatever its result does not depend on."
-    name = max(values, key=lambda name: (len(values[name]), name.startswith("`")))
-    texts = [text for text in values[name].values() if text][-3:]
-    finding = f"What varies most is {name}"
-    if name in fields:
-        finding += f", above all its `{max(fields[name], key=lambda field: len(fields[name][field]))}`"
-    finding += f", as in {'; '.join(texts)}." if texts else "."
-    rivals = [other for other in counts if other != name and 2 * len(values[other]) > len(values[name])]
-    if runner.key and name.partition(" ")[0].strip("`") in runner.key.names:
-        return f"{finding}\nThe key stands for it, and still has too many values. Let the key keep less.\n{TRIALS}"
-    cure = _cure(name, name in counts, name in fields, rivals)
-    return f"{finding}\n{cure}{ON_THE_COMMAND_LINE if 'key=' in cure else ''}\n{TRIALS}"
-
-
-def _cure(name: str, is_number: bool, is_object: bool, rivals: list[str]) -> str:
-    """`rivals` are numbers that vary about as much."""
-    if name == DEPTH:
-        return "Only a call whose result is returned, or has a number added to it, can recur for ever. Write a loop."
-    if not name.startswith("`") and is_number:
-        return "It holds a number that the game reads, so each of its values is another state."
-    if not name.startswith("`"):
-        return "If only its sum or its sorted values matter, say so at once, as in sum(...) or sorted(...)."
-    variable = name.split("`")[1]
-    if is_number and (others := [rival.split("`")[1] for rival in rivals if rival.startswith("`")]):
-        other = min(others)
-        return (
-            f"`{other}` grows with it. If in the end only the lead matters, say so, as in key=lambda {variable}, "
-            f"{other}: ({variable} - {other}, min({variable}, {other}, N)), where N is the score that wins."
-        )
-    if is_object:
-        return (
-            f"If only part of it matters, give a key that returns that part: key=lambda {variable}: (...). Leave out "
-            "any field that is always set before it is read."
-        )
-    if is_number:
-        return (
-            "The game reads this number, so each of its values is another state. If it has no bound, cap it, or give "
-            f"a key for what matters of it, such as key=lambda {variable}: min({variable}, 10). A number that is only "
-            "added to and returned may grow freely."
-        )
-    return (
-        f"If its order does not matter, try key=lambda {variable}: sorted({variable}), or sort only the part of each "
-        f"item that does, such as a card's rank. If only its size matters, try key=lambda {variable}: len({variable}). "
-        f"If it is only a record, leave it out of the result, as in eg.exact(lambda: play()[0]), and out of the state "
-        f"with key=lambda {variable}: 0."
-    )
+        raise Overgrown(f"{problem}\n{advice(self.teacher, sample)}\nIf it can be done: {how_to_raise(name)}")

@@ -51,8 +51,8 @@ class Hooks:
     """Slots, since these are looked up in every pass of the program's loops."""
 
     __slots__ = (
-        "_handing_over", "_in_order", "_owed", "_runner", "_unspelt", "draws", "head", "iterators", "lists", "showing",
-        "stops", "sums",
+        "_handing_over", "_in_order", "_latest", "_owed", "_runner", "_unspelt", "draws", "head", "iterators", "lists",
+        "showing", "stops", "sums",
     )  # fmt: skip
 
     iter, next, joined = staticmethod(iter), staticmethod(next), staticmethod(joined)
@@ -64,6 +64,7 @@ class Hooks:
         self.head: Callable[[int], None] = runner.head
         self.showing = runner.keep(Showing(runner, is_muted))
         self._owed: object = None
+        self._latest: Wording | None = None
         self._handing_over: dict[int, Reordering] = {}  # the sums by which a recursive call takes its caller's amount
         self._in_order: set[int] = set()  # the comprehensions whose items are rounded as they are added up
 
@@ -109,10 +110,10 @@ class Hooks:
         return issubclass(kind, Linear) or (is_stand_in(value) and not issubclass(kind, DealtCard))
 
     def unread(self, site: int, value: object, form: str) -> Wording:
-        if not self._runner.ledger.is_number(value):
-            return Wording(value)
-        format(specimen(value), form)  # for any error
-        return Wording(self._unspelt[site])
+        if is_number := self._runner.ledger.is_number(value):
+            format(specimen(value), form)  # for any error
+        self._latest = Wording(self._unspelt[site] if is_number else value)
+        return self._latest
 
     def worded(self, site: int, spell: Operator, *values: object) -> object:
         """For `str`, ``"...".format`` and ``"..." %``."""
@@ -205,6 +206,8 @@ class Hooks:
             for part in parts:
                 if is_stand_in(part) and type(part).__name__ == (named[0] if named else "Tracer"):
                     look_at(part)
+        if named and "returned non-string (type Wording)" in str(error):  # by a `__str__`, whose frame has gone
+            look_at(self._latest)
         if named:
             runner.give_up_stand_ins()
 

@@ -20,6 +20,7 @@ from typing import NamedTuple, NoReturn, TypeVar
 from exactgames.chain.leaves import require_no_distribution
 from exactgames.errors import LimitError, RulesError
 from exactgames.explore.guards.generators import generators_of
+from exactgames.explore.guards.growth import Overgrown
 from exactgames.explore.programs.draws import CARD, RUN_STEPS, Draws
 from exactgames.explore.programs.freezing import Freezer, Frozen, Label, Unfreezable
 from exactgames.explore.programs.hooks import LONG_LOOP, Hooks
@@ -81,10 +82,6 @@ class Stopped(Abandon):
 
 class Mismatch(Abandon):
     """The untouched program has made a call that its rewritten self did not. The argument is the line."""
-
-
-class Overgrown(LimitError):
-    """Exploring should stop. The states that it has done are sound."""
 
 
 def too_long(where: str) -> Overgrown:

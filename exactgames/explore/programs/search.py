@@ -10,17 +10,18 @@ from typing import cast
 from exactgames.chain.moves import State, UserFunction
 from exactgames.errors import ExactGamesError, LimitError, RulesError
 from exactgames.explore.explorer import Explorer
+from exactgames.explore.guards.growth import Overgrown
 from exactgames.explore.numbering import Numbering
 from exactgames.explore.programs.cross_check import ADVICE, CrossCheck
 from exactgames.explore.programs.draws import RUN_STEPS, Costly, Sampler
 from exactgames.explore.programs.found import Found, Labels, Node, moves_of
-from exactgames.explore.programs.growth import GrowthWatch
+from exactgames.explore.programs.growth import ProgramGrowth
 from exactgames.explore.programs.observed_state import Sighting
 from exactgames.explore.programs.order_statistic_ties import with_ties
 from exactgames.explore.programs.program import Program, UnseenChance
 from exactgames.explore.programs.random_runs import wander
 from exactgames.explore.programs.rewards import Ambiguous, Transfers, own_holes
-from exactgames.explore.programs.runs import Call, Overgrown
+from exactgames.explore.programs.runs import Call
 from exactgames.explore.programs.slots import Reshaped, Widened
 from exactgames.explore.programs.teaching import Teacher, law_of
 from exactgames.explore.programs.templates import Template
@@ -176,7 +177,7 @@ class Search:
         def mostly_end() -> bool:
             return self._mostly_end(lambda state: explorer.numbering.get(state, len(nodes)) < len(nodes))
 
-        self._growth = GrowthWatch(teacher, states, self._sampler, self._longest, mostly_end)
+        explorer.growth = self._growth = ProgramGrowth(teacher, states, self._sampler, self._longest, mostly_end)
         count, reason = self._in_part or (None, "")
         try:
             explorer.advance(count)
@@ -208,10 +209,11 @@ class Search:
             has_run, self._steps_at_look = self.runner.steps != self._steps_at_look, self.runner.steps
             if teacher.has_reads or teacher.is_symbolic or (has_run and self._watch.used()):
                 raise Unsuited  # one by one, the explorer finds out what has used a generator
-            growth.look(state, levels.explored, levels.level)
+            growth.look(states)
+            growth.look_before(state, levels.explored, levels.level)
             report(levels.explored)
 
-        growth = GrowthWatch(teacher, states, self._sampler, self._longest, mostly_end)
+        growth = ProgramGrowth(teacher, states, self._sampler, self._longest, mostly_end)
         try:
             with rarely_collected(), progress("exploring", "states") as report, self._watch.hooked():
                 levels.explore(look)
@@ -265,7 +267,7 @@ class Search:
             self._change_method_if_large(place)
         if place >= self._look_at or self.runner.steps != self._steps_at_look:
             self._look_at, self._steps_at_look = place + STATES_BETWEEN_LOOKS, self.runner.steps
-            self._growth.look(vector, place, self._level - 1)
+            self._growth.look_before(vector, place, self._level - 1)
         command = teacher.move_at(vector)
         targets = command.targets(vector)
         if command.has_endings:
