@@ -206,7 +206,9 @@ def arena_of(game: Game, aim: int) -> Arena:
     reach = Reach([*game.functions, game.start])
     rules = _Choices(game, source := move_source(game, reach))
     explorer = Explorer(game.start, rules, reach, game.key, game.max_states)
-    explorer.allow_tracing(game, lambda variant: _Choices(variant, move_source(variant, reach, source)))
+    explorer.allow_tracing(
+        game, lambda variant: _Choices(variant, move_source(variant, reach, source)), lambda: source.runs
+    )
     try:
         rules.source.explore(explorer)
     except Overgrown as error:

@@ -120,7 +120,9 @@ def explored(game: Game) -> ChainData:
     """Return the whole chain of a game. It is an error if that has more states than the limit allows."""
     exploration = Exploration(game)
     explorer, source, reach = exploration.explorer, exploration.source, exploration.reach
-    explorer.allow_tracing(game, lambda variant: ChainRules(variant, move_source(variant, reach, source)))
+    explorer.allow_tracing(
+        game, lambda variant: ChainRules(variant, move_source(variant, reach, source)), lambda: source.runs
+    )
     exploration.advance()
     data = (
         _traced_data(explorer.traced, explorer.start, exploration.is_symbolic)

@@ -17,13 +17,14 @@ from exactgames.chain.game import Game
 from exactgames.chain.moves import State, UserFunction
 from exactgames.errors import ExactGamesError
 from exactgames.explore.guards.generators import GeneratorWatch
-from exactgames.explore.guards.growth import GrowthWatch, Overgrown
+from exactgames.explore.guards.growth import GrowthWatch
 from exactgames.explore.guards.mutation import MutationWatch, may_change
 from exactgames.explore.guards.runaway import probe
 from exactgames.explore.guards.symmetry import Symmetry
 from exactgames.explore.guards.twins import Twins
 from exactgames.explore.numbering import Numbering
 from exactgames.explore.reach import Reach
+from exactgames.linalg.rows import Unsuited
 from exactgames.numbers.reading import read_whole
 from exactgames.numbers.types import Scalar
 from exactgames.runtime.garbage import rarely_collected
@@ -31,6 +32,7 @@ from exactgames.runtime.progress import progress
 
 if TYPE_CHECKING:
     from exactgames.explore.traced_rules import Rules, Traced
+    from exactgames.explore.tracing.levels import Levels
 
 Node = TypeVar("Node")
 
@@ -39,6 +41,8 @@ MOVES_BETWEEN_CHECKS = 2000
 MOST_UNCHECKED = 5000  # states, for other generators, whose states are slow to read
 STATES_BEFORE_TRACING = 1500
 STATES_FOR_NUMPY = 20_000  # are explored in the time that it takes to load
+RUNS_FOR_A_STATE = 3  # of a turn, which take as long as the rest of the work on a state
+STATES_FOR_A_LEVEL = 8  # take as long as the arrays of a level do, at the least
 WIDE_FRONTIER = 50  # states, for tracing to be tried; early on, when it redoes the most, three times as many
 
 
@@ -86,36 +90,40 @@ class Explorer(Generic[Node]):
         self.growth = GrowthWatch(lambda: reach, self.states[0])
         self._has_users_states = bool(reach.objects)  # those of a program are vectors of ours
         self._reach = reach
-        self._tracing: tuple[Game, Callable[[Game], Rules[Node]]] | None = None
+        self._tracing: tuple[Game, Callable[[Game], Rules[Node]], Callable[[], int]] | None = None
         self._trace_at = math.inf
         self.traced: Traced[Node] | None = None  # the whole game, if that was found from its commands
         self._watched = 0  # the states before this one were watched for changes in place
         self._checked = 0  # and those before this one for other generators
 
-    def allow_tracing(self, game: Game, rules_for: "Callable[[Game], Rules[Node]]") -> None:
-        """Let the game be `traced` if it is large. `rules_for` makes rules like its own for a variant of it."""
-        self._tracing, self._trace_at = (game, rules_for), STATES_BEFORE_TRACING
+    def allow_tracing(self, game: Game, rules_for: "Callable[[Game], Rules[Node]]", runs: Callable[[], int]) -> None:
+        """Let the game be `traced` if it is large.
+
+        `rules_for` makes rules like its own for a variant of it, and `runs` says how often its turn has been run.
+        """
+        self._tracing, self._trace_at = (game, rules_for, runs), STATES_BEFORE_TRACING
 
     def _is_traced(self, report: Callable[[int], None]) -> bool:
         """Try to find the whole game from its commands. The states so far have had all the checks, and are redone."""
-        done = len(self.nodes)
-        is_early = done < STATES_FOR_NUMPY
-        if len(self.states) - done < WIDE_FRONTIER * (1 + 2 * is_early) or (is_early and "numpy" not in sys.modules):
+        assert self._tracing is not None
+        (game, rules_for, runs), done = self._tracing, len(self.nodes)
+        weight = 1 + runs() / (RUNS_FOR_A_STATE * done)  # a state with many runs counts as several
+        is_early, width = done * weight < STATES_FOR_NUMPY, (len(self.states) - done) * weight
+        if width < WIDE_FRONTIER * (1 + 2 * is_early) or (is_early and "numpy" not in sys.modules):
             return False
         from exactgames.explore.traced_rules import RuleTracer, is_traceable
 
-        assert self._tracing is not None
-        (game, rules_for), self._trace_at = self._tracing, math.inf
+        self._trace_at = math.inf
         if self.twins.found or not is_traceable(game, self._reach):
             return False
 
-        def look(states: Sequence[State]) -> None:
-            report(len(states))
-            self.growth.look(states)
-            if len(states) > self.numbering.most:
-                raise Overgrown
+        def watch(levels: "Levels") -> None:
+            report(found := len(levels.states))
+            self.growth.look(levels.states)
+            if found > self.numbering.most or levels.level * STATES_FOR_A_LEVEL > max(done, found) * weight:
+                raise Unsuited
 
-        traced = RuleTracer(game, rules_for, done).explore(self.states[: len(self.start)], look)
+        traced = RuleTracer(game, rules_for, done).explore(self.states[: len(self.start)], watch)
         self.traced = None if self._generators.used() else traced
         return self.traced is not None
 

@@ -18,6 +18,7 @@ from exactgames.runtime.bytecode import (
     Names,
     compares_identity,
     has_finalizers,
+    is_generated,
     names_in,
     names_used,
     nested_code,
@@ -84,8 +85,7 @@ class Reach:
 
     def _function_parts(self, function: FunctionType) -> list[object]:
         code, cells = function.__code__, function.__closure__ or ()
-        is_generated = code.co_qualname.startswith("__create_fn__") or code.co_filename.startswith("<attrs")
-        if is_generated or not is_users(code.co_filename):
+        if is_generated(code) or not is_users(code.co_filename):
             return [*cells, *vars(function).values()]  # a decorator holds the user's function there
         if code.co_name in self._left_out:
             return []

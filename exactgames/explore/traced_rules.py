@@ -1,15 +1,13 @@
-"""Exploring a large game from its commands, when its rules are functions of a state that is a tuple of whole numbers.
+"""Exploring a large game from its commands, when its rules are functions of a state that is a record of whole numbers.
 
 The rules are put to a state that holds tracers, by the very code that explores one state at a time. Here that code sees
 only *tokens*: 0 for the state, and 1, 2 and so on for the distinct states that it leads to. The result is just what
 exploring one state at a time would give. Anything unusual gives `Unsuited`, and that way then goes on, and explains it.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from enum import Enum
-from itertools import repeat
-from types import FunctionType, NoneType
+from types import FunctionType
 from typing import Any, Generic, NoReturn, Protocol, TypeVar
 
 import numpy as np
@@ -18,9 +16,11 @@ from exactgames.chain.game import Game
 from exactgames.chain.moves import State, Step, UserFunction
 from exactgames.errors import ExactGamesError
 from exactgames.explore.numbering import Numbering
-from exactgames.explore.programs.rewriting.compiling import definition_of
+from exactgames.explore.programs.rewriting.compiling import definition_of, returning_pairs
 from exactgames.explore.programs.rewriting.mutations import mutations, outer_names
+from exactgames.explore.programs.rewriting.syntax import OURS
 from exactgames.explore.reach import Reach
+from exactgames.explore.skeletons import built, loosely, skeleton_of
 from exactgames.explore.tracing.commands import Command, Shape, Update, Vector
 from exactgames.explore.tracing.guards import Tree
 from exactgames.explore.tracing.levels import Levels
@@ -37,7 +37,6 @@ Node = TypeVar("Node")
 
 FIRST_COMMANDS = 60  # that may be found before they have to pay
 STATES_FOR_A_COMMAND = 30  # with fewer, tracing is not worth while
-STATES_FOR_A_LEVEL = 8  # likewise
 MOST_MOVES = 2000  # from one state
 
 # By these, code can tell a tracer from a number, or show how often it is called.
@@ -67,36 +66,6 @@ def is_traceable(game: Game, reach: Reach) -> bool:
     written = [f for f in (*reach.functions, *own) if not str(f.__module__).startswith("namedtuple_")]
     definitions = [definition_of(f) if isinstance(f, FunctionType) else None for f in written]
     return all(node and not mutations(node) and not outer_names(node) for node in definitions)
-
-
-def _skeleton(state: Any, numbers: list[Any]) -> Hashable:
-    """Return the state with `int` in the place of each whole number, and add those to the list."""
-    if (kind := type(state)) is int or kind is Tracer:
-        numbers.append(state)
-        return int
-    if kind in (str, bool, NoneType, bytes) or (issubclass(kind, Enum) and kind.__eq__ is object.__eq__):
-        return None, state
-    if issubclass(kind, tuple) and not kind.__dictoffset__ and kind.__eq__ is tuple.__eq__:
-        return kind, *[_skeleton(part, numbers) for part in tuple.__iter__(state)]
-    raise Unsuited
-
-
-def _loosely(skeleton: Any, forgets_types: bool) -> Hashable:
-    """Return the skeleton without its truth values. If it `forgets_types`, all that equal states share is left."""
-    if skeleton is int or skeleton[0] is None:
-        return (int if forgets_types else bool) if skeleton is not int and type(skeleton[1]) is bool else skeleton
-    return tuple if forgets_types else skeleton[0], *(_loosely(part, forgets_types) for part in skeleton[1:])
-
-
-def _built(skeleton: Any, columns: Iterator[Iterable[object]], count: int) -> Iterable[Any]:
-    """Return so many states with this skeleton, whose numbers come from the next columns."""
-    if skeleton is int:
-        return next(columns)
-    kind, *parts = skeleton
-    if kind is None:
-        return repeat(parts[0], count)
-    items = zip(*[_built(part, columns, count) for part in parts]) if parts else repeat((), count)
-    return items if kind is tuple else map(tuple.__new__, repeat(kind), items)
 
 
 class _Plainly(BaseException):
@@ -166,7 +135,10 @@ class RuleTracer(Generic[Node]):
         self._state: State = None  # which the token 0 stands for
         self._reals, self._taught, self._done = Reals(FloatReader()), 0, done
         self._single = 0  # commands in a row that serve one state each
-        self._game = game
+        self._game, self._has_tracers = game, False
+        self._traced_move = game.move
+        if game.form != "turn" and isinstance(game.move, FunctionType):
+            self._traced_move = returning_pairs(game.move)  # since the keys of a dict would be pinned
         self._rules = rules_for(
             replace(
                 game,
@@ -190,15 +162,17 @@ class RuleTracer(Generic[Node]):
                 raise Unsuited
             actions = list(actions)
         for action in (actions := plain_within(list(actions))):
-            _skeleton(action, numbers := list[Any]())
+            skeleton_of(action, numbers := list[Any]())
             if Tracer in map(type, numbers):
                 raise Unsuited
         return actions
 
     def _move(self, _: int, *rest: object) -> object:
-        given: Any = self._game.move(self._state, *rest)
+        given: Any = (self._traced_move if self._has_tracers else self._game.move)(self._state, *rest)
         if self._game.form == "turn":
             return self._token(given)
+        if type(given) is tuple and given and type(given[0]) is str and given[0] == OURS:
+            return {self._token(target): plain(chance) for target, chance in given[1]}
         pairs = given.items() if isinstance(given, Mapping) else given
         return [(self._token(target), plain(chance)) for target, chance in pairs]
 
@@ -210,9 +184,9 @@ class RuleTracer(Generic[Node]):
         return self._tokens.of(Update(shape, tuple(terms)))
 
     def _shape_of(self, state: object) -> tuple[Shape, list[Any]]:
-        if (shape := self._skeletons.get(skeleton := _skeleton(state, numbers := list[Any]()))) is None:
-            strict = _loosely(skeleton, forgets_types=False)
-            if state is None or self._loose.setdefault(_loosely(skeleton, forgets_types=True), strict) != strict:
+        if (shape := self._skeletons.get(skeleton := skeleton_of(state, numbers := list[Any]()))) is None:
+            strict = loosely(skeleton, forgets_types=False)
+            if state is None or self._loose.setdefault(loosely(skeleton, forgets_types=True), strict) != strict:
                 raise Unsuited  # two states may be equal without being alike
             shape = self._skeletons[skeleton] = Shape(len(self.shapes), len(numbers), frozenset(), is_ending=False)
             shape.kept = frozenset(range(shape.size))
@@ -258,7 +232,8 @@ class RuleTracer(Generic[Node]):
         self._trace = trace = Trace(state, shape.kept, {}, _plainly, self._reals)
         terms = [state[k] if k in by_value else term for k, term in enumerate(slot_terms(shape.size))]
         numbers = ([Tracer(trace, x, term) if type(term) is Affine else x] for x, term in zip(state, terms))
-        (self._state,) = _built(self._by_number[shape.number], numbers, 1)
+        (self._state,) = built(self._by_number[shape.number], numbers, 1)
+        self._has_tracers = len(by_value) < shape.size
         self._tokens, numbering = _Tokens(trace, Update(shape, tuple(terms)), self._game.until is None), Numbering()
         rows = self._rules.rows_of(node := self._rules.node(0, numbering))
         weights = tuple([weight for row in rows for weight in row.weights])
@@ -270,25 +245,19 @@ class RuleTracer(Generic[Node]):
         command.vectors, self._nodes[command] = [update.vector(shape) for update in command.updates], node
         return command
 
-    def explore(self, starts: Sequence[State], watch: Callable[[Sequence[State]], None]) -> Traced[Node] | None:
+    def explore(self, starts: Sequence[State], watch: Callable[[Levels], None]) -> Traced[Node] | None:
         """Return the whole game, or None if it must be explored one state at a time, as it must if `watch` raises."""
-
-        def look(_: Vector) -> None:
-            watch(levels.states)
-            if levels.level * STATES_FOR_A_LEVEL > max(self._done, len(levels.states)):
-                raise Unsuited
-
         try:
             firsts = [(*numbers, shape.number) for shape, numbers in map(self._shape_of, starts)]
             self._levels = levels = Levels(firsts, self)
-            levels.explore(look)
+            levels.explore(lambda _: watch(levels))
         except (Unsuited, ExactGamesError):
             return None
         rows, order = levels.rows().breadth_first(len(starts))
         states = np.empty(len(rows), object)
         for first, (blank, _, columns) in zip(levels.states.firsts, levels.states.blocks):
             count = columns.shape[1]
-            built = _built(self._by_number[blank[-1]], iter(columns.tolist()), count)
-            states[first : first + count] = np.fromiter(built, object, count)
+            made = built(self._by_number[blank[-1]], iter(columns.tolist()), count)
+            states[first : first + count] = np.fromiter(made, object, count)
         nodes = [self._nodes[command] for command in levels.used]
         return Traced(tuple(states[order].tolist()), rows, [nodes[0], *nodes])  # the kinds count from 1

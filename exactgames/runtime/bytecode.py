@@ -38,6 +38,11 @@ def texts_in(code: CodeType) -> list[str]:
     return [text for group in groups for text in group if isinstance(text, str)]
 
 
+def is_generated(code: CodeType) -> bool:
+    """Return whether this is a method that `dataclasses` or attrs has written."""
+    return code.co_qualname.startswith("__create_fn__") or code.co_filename.startswith("<attrs")
+
+
 def has_finalizers(code: CodeType) -> bool:
     """Return whether the code may make objects that act as they are freed, by ``__del__`` or `weakref.finalize`."""
     return "finalize" in names_used(code) or any(inner.co_name == "__del__" for inner in nested_code(code))

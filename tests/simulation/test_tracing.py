@@ -225,13 +225,18 @@ def test_commands_agree_with_a_table_of_chances(game, homes, passes, method):
 
 STATED = """
 def after(state, d, e):
-    i, (X, Y), Z = state
+    i, X, Y, Z = state[0], state[1].first, state[1].second, state[2]
     X, Y, Z = one_pass(X, Y, Z, d, e, i)
     later = "over" if STOP else (i + 1, Pair(X, Y), Z)
     return Step(later, X % 3) if PAYS else later
 
 def step(state):
     return [(after(state, d, e), Fraction(1, 6)) for d in (-1, 0, 2) for e in (0, 1)]
+
+def mapping(state):
+    if state[2] % 2:
+        return {after(state, 2, 0): Fraction(1, 2), after(state, 0, 1): Fraction(1, 2)} if state[0] else {"over": 1}
+    return {after(state, d, e): Fraction(1, 4) for d in (-1, 2) for e in (0, 1)}
 
 def turn(state, rng):
     return after(state, rng.choice([-1, 0, 2]), rng.randint(0, 1))
@@ -244,12 +249,18 @@ def until(state):
 """
 
 
-def stated(game, form, pays):
+@dataclass(frozen=True)
+class Record:
+    first: int
+    second: int
+
+
+def stated(game, form, pays, pair):
     """Return the game's states, their moves, and for a game with choices its value."""
     start, lines, stop, _ = game
     module = compiled(plain_pass(lines) + STATED.replace("STOP", stop))
-    module |= {"PAYS": pays, "Step": eg.Step}
-    first, until = (0, Pair(*start[:2]), start[2]), module["until"]
+    module |= {"PAYS": pays, "Step": eg.Step, "Pair": pair}
+    first, until = (0, pair(*start[:2]), start[2]), module["until"]
     if form == "chosen":
         module["actions"] = compiled("actions = lambda state: [0, 1] if state[2] > 0 else [1]")["actions"]
         play = eg.best_play(first, module["actions"], module[form], until=until, payoff=lambda end: end == "over")
@@ -257,28 +268,28 @@ def stated(game, form, pays):
             [(action, [*row.moves()], row.divisor, paid) for action, row, paid in own] for own in play._arena.options
         ]
         return list(play._arena.states), options, play.value
-    chain = (eg.Chain.from_rules if form == "step" else eg.Chain.from_play)(first, module[form], until=until)
+    chain = (eg.Chain.from_play if form == "turn" else eg.Chain.from_rules)(first, module[form], until=until)
     return list(chain.states), list(map(chain.moves, chain.states)), chain.total().mean()
 
 
 @searched
-@given(games(), st.sampled_from(["step", "turn", "chosen"]), st.booleans(), st.booleans())
-def test_stated_rules_give_the_same_states_and_moves_when_traced(game, form, pays, in_arrays):
+@given(games(), st.sampled_from(["step", "mapping", "turn", "chosen"]), st.booleans(), st.booleans(), st.booleans())
+def test_stated_rules_give_the_same_states_and_moves_when_traced(game, form, pays, in_arrays, is_tuple):
     def found():
         try:
-            return stated(game, form, pays)
-        except eg.RulesError as error:
+            return stated(game, form, pays, Pair if is_tuple else Record)
+        except (eg.RulesError, eg.RowSumError) as error:
             return str(error)
 
     expected, explore = found(), traced_rules.RuleTracer.explore
 
     def noting(*given):
-        event("traced" if (traced := explore(*given)) else "not traced")
+        event(f"{form} is {'traced' if (traced := explore(*given)) else 'not traced'}, in tuples: {is_tuple}")
         return traced
 
     with (
-        mock.patch.multiple(explorer, STATES_BEFORE_TRACING=0, WIDE_FRONTIER=0),
-        mock.patch.multiple(traced_rules, FIRST_COMMANDS=10**4, STATES_FOR_A_LEVEL=0),
+        mock.patch.multiple(explorer, STATES_BEFORE_TRACING=0, WIDE_FRONTIER=0, STATES_FOR_A_LEVEL=0),
+        mock.patch.multiple(traced_rules, FIRST_COMMANDS=10**4),
         mock.patch.object(exploration, "MANY_ROWS", 0 if in_arrays else 10**6),
         mock.patch.object(traced_rules.RuleTracer, "explore", noting),
         mock.patch.object(levels, "FEW_STATES", 1),
@@ -286,13 +297,28 @@ def test_stated_rules_give_the_same_states_and_moves_when_traced(game, form, pay
         assert found() == expected
 
 
-def test_large_stated_rules_are_asked_about_few_states(monkeypatch):
-    def step(at):
-        return [((at[1], min(at[0] + face, 150)), "1/6") for face in range(1, 7)]
+def three_dice(at, rng):
+    return max(0, at + sum(rng.randint(1, 5) for _ in range(3)) - 8)
 
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: eg.Chain.from_rules(
+            (0, 0), lambda at: [((at[1], at[0] + face), "1/6") for face in range(1, 7)], until=lambda at: at[1] >= 200
+        ),
+        lambda: eg.Chain.from_rules(
+            Record(0, 0),
+            lambda at: {Record(at.second, at.first + k): "1/6" for k in range(1, 7)},
+            until=lambda at: at.second >= 200,
+        ),
+        lambda: eg.Chain.from_play(0, three_dice, until=lambda at: at >= 20_000),
+    ],
+)
+def test_large_stated_rules_are_asked_about_few_states(monkeypatch, make):
     asked, node = Counter(), exploration.ChainRules.node
     monkeypatch.setattr(exploration.ChainRules, "node", lambda *given: asked.update("n") or node(*given))
-    chain = eg.Chain.from_rules((0, 0), step, until=lambda at: at[1] == 150)
+    chain = make()
     assert 5 * asked["n"] < len(chain.states)
 
 

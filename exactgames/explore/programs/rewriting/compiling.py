@@ -19,7 +19,7 @@ from exactgames.explore.programs.rewriting.expressions import as_definition
 from exactgames.explore.programs.rewriting.identity_hooks import Looks
 from exactgames.explore.programs.rewriting.plan import Plan
 from exactgames.explore.programs.rewriting.statements import Statements
-from exactgames.explore.programs.rewriting.syntax import HOOKS, OURS, DefinitionSite, bound_names
+from exactgames.explore.programs.rewriting.syntax import HOOKS, OURS, DefinitionSite, bound_names, own_nodes
 from exactgames.runtime.bytecode import instructions_of, nested_code
 from exactgames.runtime.silence import silenced
 
@@ -120,3 +120,35 @@ def rewritten(function: FunctionType, plan: Plan, hooks: object) -> CodeType | N
     if made.co_freevars != code.co_freevars:
         return None
     return _with_hooks(made.replace(co_name=code.co_name, co_qualname=code.co_qualname), hooks, plan)
+
+
+def _as_pairs(value: ast.expr) -> ast.expr:
+    """Return the expression with each dict that it gives as it stands spelt as ``(OURS, pairs)``."""
+    pairs: ast.expr
+    if isinstance(value, ast.IfExp):
+        value.body, value.orelse = _as_pairs(value.body), _as_pairs(value.orelse)
+        return value
+    if isinstance(value, ast.Dict) and None not in value.keys:
+        items = zip(filter(None, value.keys), value.values)
+        pairs = ast.List([ast.Tuple([key, item], ast.Load()) for key, item in items], ast.Load())
+    elif isinstance(value, ast.DictComp) and value.value is not None:
+        pairs = ast.ListComp(ast.Tuple([value.key, value.value], ast.Load()), value.generators)
+    else:
+        return value
+    return ast.copy_location(ast.Tuple([ast.Constant(OURS), pairs], ast.Load()), value)
+
+
+def returning_pairs(function: FunctionType) -> FunctionType:
+    """Return a copy that hashes no key of a dict which it makes just to return it, but gives ``(OURS, pairs)``."""
+    if (found := definition_of(function)) is None:
+        return function
+    code, node = function.__code__, copy.deepcopy(found)
+    node = as_definition(node, OURS) if isinstance(node, ast.Lambda) else node
+    for part in list(own_nodes(node)):
+        if isinstance(part, ast.Return) and part.value:
+            part.value = _as_pairs(part.value)
+    if (made := _compiled(node, code)).co_freevars != code.co_freevars:
+        return function
+    copied = FunctionType(made, function.__globals__, code.co_name, function.__defaults__, function.__closure__)
+    copied.__kwdefaults__ = function.__kwdefaults__
+    return copied
