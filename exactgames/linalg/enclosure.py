@@ -28,6 +28,7 @@ MOST_GAIN_BITS = 40  # that one round asks of floats
 LEAST_GAIN_BITS = 3
 BITS_FOR_A_WORD = 20  # of one round's gain, which are given up if the round can then stay in machine words
 TIME_GRID_BITS = 12  # of u, after the point
+EVEN_RATIO, EVEN_GAIN_BITS = 16, 30
 LEAK = 2.0**-24
 
 
@@ -79,12 +80,19 @@ class _Direction:
     diagonal * x.
     """
 
-    def __init__(self, weights: Weights, diagonal: Wholes, floats: FloatSolver, transposed: bool) -> None:
+    def __init__(self, weights: Weights, diagonal: Wholes, floats: FloatSolver, transposed: bool, b: Wholes) -> None:
+        """`b` is the first right side. If it is about even, as for a length, its solution does for the times too."""
         self.weights, self.diagonal, self.floats, self.transposed = weights, diagonal, floats, transposed
         self.row_bits = max(weights.sum_bits, bit_length(diagonal))
         # Rounding x to the grid moves the transposed residual by up to a column's sum.
         self.coarseness = self.row_bits if transposed else 0
-        times = floats.solve(np.ones(len(diagonal)), transposed, tolerance=2.0**-2)
+        right = self._right_side(b)[0] if b.dtype != object else np.zeros(1)
+        self._solved: list[tuple[Floats, Floats]] = []  # a right side whose solution is known
+        if 0 < right.max() <= EVEN_RATIO * right.min():
+            self._solved.append((right, floats.solve(right, transposed, 2.0**-EVEN_GAIN_BITS)))
+            times = self._solved[0][1] / right.min()
+        else:
+            times = floats.solve(np.ones(len(diagonal)), transposed, tolerance=2.0**-2)
         self.time_bits = max(0, _exponent(times))
         self.u = self._unknown(times, TIME_GRID_BITS + self.coarseness)
         self.c = self._times_matrix(self.u)
@@ -130,7 +138,10 @@ class _Direction:
                 report(scale)
                 wanted, before = size - goal + 1, size
                 gain = math.ceil(wanted / math.ceil(wanted / MOST_GAIN_BITS))
-                step = self.floats.solve(right, self.transposed, 2.0 ** -max(gain, 10))
+                if self._solved and np.array_equal((known := self._solved.pop())[0], right):
+                    step, gain = known[1], min(gain, EVEN_GAIN_BITS)
+                else:
+                    step = self.floats.solve(right, self.transposed, 2.0 ** -max(gain, 10))
                 if not digits:
                     goal = max(goal, _exponent(step) + shift - bits - self.time_bits)
                 finer = gain + GRID_BITS + self.coarseness - size - scale
@@ -200,14 +211,15 @@ class Enclosures:
 
     def enclose(self, b: Sequence[Scalar], bits: int, transposed: bool = False) -> Enclosure:
         """Bound the members' unknowns to about so many `bits` of the largest. Raise `Unsuited` if floats fail."""
+        lows, highs = Intervals.of(b).ends(self.members)
         if transposed not in self._directions:
             self._directions[transposed] = None  # so that a failure is not repeated
             weights, diagonal = self._matrix
             weights = weights.transposed() if transposed else weights
-            self._directions[transposed] = _Direction(weights, diagonal, self._floats, transposed)
+            self._directions[transposed] = _Direction(weights, diagonal, self._floats, transposed, lows)
         if (direction := self._directions[transposed]) is None:
             raise Unsuited
-        return direction.enclose(*Intervals.of(b).ends(self.members), bits)
+        return direction.enclose(lows, highs, bits)
 
     def solve(self, b: Vector, bits: int, transposed: bool) -> Vector:
         if not len(self.members):
