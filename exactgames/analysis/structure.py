@@ -84,10 +84,10 @@ class Structure:
 
 @remembered
 def from_start(data: ChainData) -> Structure:
-    known: dict[frozenset[int], Structure] = getattr(data.rows, "structures", {})
-    if (start := frozenset(data.start)) not in known:
-        known[start] = Structure(data, data.start)
-    return known[start]
+    known: dict[Hashable, Structure] = getattr(data.rows, "structures", {})
+    if (key := (frozenset(data.start), data.symbolic)) not in known:
+        known[key] = Structure(data, data.start)
+    return known[key]
 
 
 @remembered

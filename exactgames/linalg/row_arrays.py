@@ -1,7 +1,7 @@
 """The rows of a large chain as a few arrays. Code that wants them one by one still gets them so."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, count, pairwise
 from typing import Any, Generic, TypeVar
@@ -51,8 +51,8 @@ class RowArrays(Deferred[Row]):
         return RowArrays(starts, targets, kinds, laws)
 
     @cached_property
-    def structures(self) -> dict[frozenset[int], Any]:
-        """What has been found of the graph, by the states from which it was searched. Several chains may share it."""
+    def structures(self) -> dict[Hashable, Any]:
+        """What has been found of the graph. Chains that differ only in their rewards share it."""
         return {}
 
     def __len__(self) -> int:

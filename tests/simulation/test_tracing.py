@@ -24,6 +24,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+import sympy
 from hypothesis import Phase, event, given, seed, settings
 from hypothesis import strategies as st
 
@@ -320,6 +321,14 @@ def test_large_stated_rules_are_asked_about_few_states(monkeypatch, make):
     monkeypatch.setattr(exploration.ChainRules, "node", lambda *given: asked.update("n") or node(*given))
     chain = make()
     assert 5 * asked["n"] < len(chain.states)
+
+
+def test_a_chain_in_arrays_takes_a_reward_in_symbols(monkeypatch):
+    monkeypatch.setattr(exploration, "MANY_ROWS", 0)
+    chain = eg.Chain.from_play((0, 0), lambda at, rng: (at[1], at[0] + rng.randint(1, 6)), until=lambda at: at[1] >= 70)
+    assert not isinstance(chain._data.rows, list)
+    fee = sympy.Symbol("fee")
+    assert chain.length().mean() * fee == chain.total(lambda *_: fee).mean()
 
 
 def test_rules_that_keep_what_they_see_get_no_tracers():
