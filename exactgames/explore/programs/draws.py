@@ -51,13 +51,13 @@ class Sampler:
     """A real generator, for runs that take one way at random. Its seed is fixed, so that a search always ends alike."""
 
     def __init__(self) -> None:
-        self.unit = Random(0).random  # the method of C, which no patch reaches
+        self.unit = super(Random, Random(0)).random  # the method of C, which no patch reaches
 
     def below(self, count: int) -> int:
         return int(self.unit() * 2**53) * count >> 53
 
     def index(self, count: int, weights: Sequence[Scalar] | None) -> int:
-        if weights is None or not all(type(weight) is int for weight in weights):  # any way will do with symbols
+        if weights is None or {*map(type, weights)} != {int}:  # any way will do with symbols
             return self.below(count)
         totals: list[int] = list(accumulate(weights))  # type: ignore[arg-type]
         return bisect_right(totals, self.below(totals[-1]))

@@ -10,6 +10,7 @@ from exactgames.explore.programs.templates import Template
 from exactgames.explore.replay.trail import Branching
 
 if TYPE_CHECKING:
+    from exactgames.explore.programs.sites import Locals
     from exactgames.explore.programs.slots import Hole, Reading
 
 
@@ -28,6 +29,7 @@ class Visit:
     values: Sequence[object] = ()
     rewritten: Mapping[int, object] = field(default_factory=dict)
     pools: Sequence[int] = ()  # the serial number of each that the state holds
+    variables: "Locals | None" = None  # once a run has written its slots
 
     def way(self) -> list["Visit"]:
         """Return the visits from the start to this one."""

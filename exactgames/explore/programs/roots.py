@@ -49,7 +49,7 @@ class Changes:
         return Changes(self.holder, self.names, contents)
 
 
-def set_variable(frame: FrameType, name: str, value: object) -> None:
-    frame.f_locals[name] = value
+def set_variables(frame: FrameType, values: Mapping[str, object]) -> None:
+    frame.f_locals.update(values)
     if sys.version_info < (3, 13):  # where that is only a copy
         ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), 0)

@@ -33,7 +33,7 @@ from exactgames.explore.programs.rewriting.plan import Plan
 from exactgames.explore.programs.roots import Changes, Variables
 from exactgames.explore.programs.seeds import Seeds
 from exactgames.explore.programs.shapes import STUCK
-from exactgames.explore.programs.sites import Layout, Misplaced, Site, Writer
+from exactgames.explore.programs.sites import Layout, Locals, Misplaced, Site, Writer
 from exactgames.explore.programs.slots import Reading, Slots, reading_of_result, with_hidden
 from exactgames.explore.programs.snapshot import World
 from exactgames.explore.programs.stack import ENTER, StackLevel, enter, entry, levels
@@ -440,7 +440,12 @@ class Runner:
         )
         self._stop_idling()
         if written:
-            self.write([(visit.holes[slot].site, value) for slot, value in written.items()], self._stack(), held)
+            here = sys._getframe()
+            if not (visit.variables and visit.variables.write(written, here)):
+                stack = self._stack()
+                visit.variables = visit.variables or Locals([hole.site for hole in visit.holes], stack, here)
+                self.write([(visit.holes[slot].site, value) for slot, value in written.items()], stack, held)
+            del here  # which would keep its own frame, and so the whole run, until a collection
             self.steps += WRITING_STEPS + 2 * len(written)
         if is_on_the_way:
             self.wake = (self._rewrites[-1].visit if self._rewrites else self.visit).points

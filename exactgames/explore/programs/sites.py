@@ -7,14 +7,15 @@ number is *closed* if nothing can be written there: it is in a set, a key, a cop
 import gc
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from types import BuiltinFunctionType, CellType, FunctionType, GeneratorType, MethodType
-from typing import Any, NamedTuple, TypeAlias
+from types import BuiltinFunctionType, CellType, FrameType, FunctionType, GeneratorType, MethodType
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from exactgames.chain.parts import slot_names
 from exactgames.explore.programs.freezing import FLAT, Freezer, Frozen, native_base
 from exactgames.explore.programs.keys import HIDDEN
 from exactgames.explore.programs.rewriting.syntax import OURS
-from exactgames.explore.programs.roots import Changes, Variables, set_variable
+from exactgames.explore.programs.roots import Changes, Variables, set_variables
+from exactgames.explore.programs.stack import StackLevel
 from exactgames.explore.programs.stand_ins.decks import Deck
 from exactgames.explore.programs.stand_ins.histories import History
 from exactgames.explore.programs.stand_ins.transcripts import Transcript
@@ -64,7 +65,7 @@ def _attribute(name: str) -> Put:
 
 def _variable(name: str) -> Put:
     def put(owner: Any, _: object, __: int, value: object) -> None:
-        set_variable(owner.level.frame if type(owner) is Variables else owner.gi_frame, name, value)
+        set_variables(owner.level.frame if type(owner) is Variables else owner.gi_frame, {name: value})
 
     return put
 
@@ -339,3 +340,39 @@ class Writer:
         if (made := site.put(opened[0], opened[1], site.place, value)) is not None:
             opened[0] = made
             self._put(site.parent, made)
+
+
+class Locals:
+    """A short way to the slots of a visit that are just variables of one frame, as most are.
+
+    Each run that comes by that visit has the same frames, so the stack need be read only in the first.
+    """
+
+    def __init__(self, sites: Sequence[Site], stack: Sequence[StackLevel], here: FrameType) -> None:
+        roots = [site.parent for site in sites if site.parent and site.parent.kind is Variables]
+        self._names: dict[int, tuple[str, type]] = {}  # by slot
+        self._height = self._offset = 0
+        if roots:
+            frame, names = stack[roots[0].place - 1].frame, cast("Sequence[str]", roots[0].root)
+            own = ((slot, site) for slot, site in enumerate(sites) if site.parent is roots[0])
+            self._names = {slot: (names[site.place - Variables.FIRST], site.kind) for slot, site in own}
+            self._offset = frame.f_lasti
+            while here is not frame and here.f_back:
+                here, self._height = here.f_back, self._height + 1
+
+    def write(self, written: Mapping[int, object], here: FrameType | None) -> bool:
+        """Write these slots if they are all of that kind and the frame is as it was, and return whether it was so."""
+        if not written.keys() <= self._names.keys():
+            return False
+        for _ in range(self._height):
+            here = here and here.f_back
+        if here is None or here.f_lasti != self._offset:
+            return False
+        variables, values = here.f_locals, {}
+        for slot, value in written.items():
+            name, kind = self._names[slot]
+            if type(specimen(variables.get(name))) is not kind:
+                return False
+            values[name] = value
+        set_variables(here, values)
+        return True
