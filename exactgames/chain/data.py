@@ -43,7 +43,7 @@ class ChainData:
     A target appears twice in a row only if its two moves differ in reward.
     """
 
-    states: tuple[State, ...]
+    states: Sequence[State]
     rows: Sequence[Row]
     endings: frozenset[int]
     start: Mapping[int, Scalar]
@@ -75,6 +75,11 @@ class ChainData:
     def _results(self) -> dict[Hashable, object]:
         """The results of the `remembered` functions, by function and arguments."""
         return {}
+
+    @cached_property
+    def state_tuple(self) -> tuple[State, ...]:
+        """All the states. Those of a file's model may not have been made until now."""
+        return tuple(self.states)
 
     @cached_property
     def ending_states(self) -> frozenset[State]:

@@ -23,7 +23,7 @@ class ListedChain(Generic[S]):
         >>> eg.games.dice(2).states
         (2, 1, 0)
         """
-        return cast("tuple[S, ...]", self._data.states)
+        return cast("tuple[S, ...]", self._data.state_tuple)
 
     @property
     def endings(self) -> frozenset[S]:
@@ -41,7 +41,7 @@ class ListedChain(Generic[S]):
         >>> eg.games.ruin(2, 5).start
         2
         """
-        chances = {self.states[i]: to_public(chance) for i, chance in self._data.start.items()}
+        chances = {cast(S, self._data.states[i]): to_public(chance) for i, chance in self._data.start.items()}
         return Start(chances) if len(chances) > 1 else next(iter(chances))
 
     @property

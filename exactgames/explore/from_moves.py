@@ -1,6 +1,6 @@
 """A chain whose states and moves are all listed, as in a graph, a matrix or a file."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import partial
 
 from exactgames.chain.data import NO_MOVES, ChainData, stuck
@@ -19,6 +19,11 @@ def endings_among(states: Iterable[State], until: UserFunction | None) -> list[S
         return None
     require_function("until", until)
     return [state for state in states if holds("until", until, state)]
+
+
+def no_such_state(state: State, role: str, states: Sequence[State]) -> ArgumentError:
+    hint = nearest(brief(state), map(brief, states[:1000]))
+    return ArgumentError(f"{role}, {brief(state)}, is not a state of this chain. {hint}")
 
 
 def from_moves(
@@ -51,8 +56,7 @@ def from_moves(
     def number(state: State, role: str) -> int:
         known = len(numbering)
         if (i := numbering.number(state, role)) >= known:
-            hint = nearest(brief(state), map(brief, numbering.states[: min(known, 1000)]))
-            raise ArgumentError(f"{role}, {brief(state)}, is not a state of this chain. {hint}")
+            raise no_such_state(state, role, numbering.states[:known])
         return i
 
     for state, _ in start_chances(start):

@@ -49,12 +49,12 @@ def assemble(listing: Listing, source: SourceFile, is_for_a_property: bool = Fal
     source.values.require_constants_used()
     if source.by != "rows" and not listing.is_matrix:
         raise ArgumentError(f"Reading by columns is for a matrix, and {source.path} holds a list of moves.")
-    for row in list(listing.moves.values()):
+    for row in [] if listing.samples else list(listing.moves.values()):
         for move, _ in row:
             listing.moves.setdefault(target_of(move), [])
     if not listing.moves:
         raise FileError("It holds no states.")
-    enforce("states", len(listing.moves), f"{source.path} has {len(listing.moves):,} states")
+    enforce("states", len(listing.states), f"{source.path} has {len(listing.states):,} states")
     take_marks(listing)
     rates: list[Scalar] | None = None
     if source.rates or listing.kind == "CTMC":
@@ -65,9 +65,10 @@ def assemble(listing: Listing, source: SourceFile, is_for_a_property: bool = Fal
         rows.report()
     endings = choose_endings(listing, source)
     start = next(iter(listing.start)) if is_for_a_property else choose_start(listing, source)
-    data = from_moves(moves, start, endings=endings, labels=listing.labels, rewards=listing.rewards)
+    make = listing.samples.chain if listing.samples else from_moves
+    data = make(moves, start, endings=endings, labels=listing.labels, rewards=listing.rewards)
     if rates is not None:
-        data = with_rates(data, rates)
+        data = with_rates(data, listing.samples.each(rates) if listing.samples else rates)
         listing.averaged = dict.fromkeys(listing.rewards, 1) | listing.averaged
     if listing.may_be_cut:
         _report_idle(listing, source, endings)
@@ -79,7 +80,8 @@ def _swinging(listing: Listing, data: ChainData) -> Iterator[str]:
     """Yield each averaged reward whose total swings for ever, though its means would give it a value."""
     for name in listing.averaged.keys() & listing.earning.keys():
         gaining = {i for (i, _), amount in data.named_rewards[name].items() if amount != 0}
-        if (earning := listing.earning[name] - gaining) and cancels_for_ever(from_start(data), earning, gaining):
+        earning = listing.samples.like(listing.earning[name]) if listing.samples else listing.earning[name]
+        if (earning := earning - gaining) and cancels_for_ever(from_start(data), earning, gaining):
             yield name
 
 
@@ -88,7 +90,7 @@ def _jumps(listing: Listing) -> tuple[dict[State, list[tuple[State, Scalar]]], l
     moves, totals = {}, []
     for value in dict.fromkeys(value for row in listing.moves.values() for _, value in row if not value.is_rational):
         require_written_products(value)
-    for i, (state, row) in enumerate(listing.moves.items()):
+    for i, (state, row) in zip(listing.listed, listing.moves.items()):
         targets = [target for target, _ in row]
         chances, total = jumps(state, list(map(target_of, targets)), [value.number for _, value in row])
         if total == 0:  # time passes there and earns its rewards, but no move is ever made
@@ -109,7 +111,7 @@ def choice_rows(listing: Listing, source: SourceFile) -> list[list[Row]]:
     """Return a row for each choice in each state of a decision process, checked as the rows of a chain are."""
     source.values.require_constants_used()
     rows, weigher, numbering = _Rows(listing, source), Weigher(), Numbering()
-    numbering.update((i, i) for i in range(len(listing.moves)))
+    numbering.update(enumerate(range(len(listing.states))))
     found = []
     for state, choices in zip(listing.moves, listing.choices):
         weighed = [weigher.weigh(state, *zip(*rows.exact(state, choice.moves))) for choice in choices]

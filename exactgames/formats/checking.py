@@ -6,7 +6,6 @@ from functools import partial
 
 from gmpy2 import mpq
 
-from exactgames.chain.moves import State
 from exactgames.chain.state_names import ModelState
 from exactgames.decisions.arena import Option
 from exactgames.errors import ArgumentError, FileError, UndefinedError, brief, nearest
@@ -34,15 +33,15 @@ def _column(listing: Listing, name: str) -> Sequence[PrismValue]:
         listing.require_carried(label := name.strip('"'))
         if label not in listing.labels:
             raise ArgumentError(f'The model has no label "{label}". {nearest(label, listing.labels)}')
-        members = set(listing.labels[label])
-        return [state in members for state in listing.moves]
+        members = set(listing.numbers_of(listing.labels[label]))
+        return list(map(members.__contains__, range(len(listing.states))))
     if name in listing.variables:
         return listing.variables[name]
     fields = first._fields if isinstance(first := next(iter(listing.moves)), ModelState) else ()
     if name not in fields:
         advice = nearest(name, fields) if fields else "A label stands in double quotes."
         raise ArgumentError(f"The model has no variable {name}. {advice}")
-    return [state[fields.index(name)] for state in listing.moves]  # type: ignore[index]
+    return [state[fields.index(name)] for state in listing.states]  # type: ignore[index]
 
 
 def _expression(listing: Listing, source: SourceFile, text: str) -> PrismTerm:
@@ -59,17 +58,17 @@ def _expression(listing: Listing, source: SourceFile, text: str) -> PrismTerm:
     return read_expression(text, meaning)
 
 
-def _states_where(listing: Listing, source: SourceFile, number: Mapping[State, int], condition: str) -> frozenset[int]:
+def _states_where(listing: Listing, source: SourceFile, condition: str) -> frozenset[int]:
     """Return the numbers of the states where a condition holds. Storm may have found them as it built the model."""
     if condition == "true":
-        return frozenset(range(len(listing.moves)))
+        return frozenset(range(len(listing.states)))
     if condition in listing.chosen:
-        return frozenset(map(number.__getitem__, listing.chosen[condition]))
+        return frozenset(listing.numbers_of(listing.chosen[condition]))
     term = _expression(listing, source, condition)
     columns = {name: _column(listing, name) for name in sorted(term.names)}
     if not is_truth(term, [name for name, column in columns.items() if isinstance(column[0], bool)]):
         raise ArgumentError(f"{brief(condition)} is a number, and the property needs a condition there.")
-    return frozenset(States(len(number), [], columns, lambda _: set()).satisfying(term))
+    return frozenset(States(len(listing.states), [], columns, lambda _: set()).satisfying(term))
 
 
 def _steps(listing: Listing, source: SourceFile, asked: Property) -> tuple[int, int | None]:
@@ -90,7 +89,7 @@ def _steps(listing: Listing, source: SourceFile, asked: Property) -> tuple[int, 
 
 
 def _reward_name(listing: Listing, reward: str | int) -> str:
-    names = listing.reward_order or list(listing.rewards)
+    names = list(listing.rewards)
     if isinstance(reward, int) and 1 <= reward <= len(names):
         return names[reward - 1]
     if reward not in names:
@@ -100,10 +99,10 @@ def _reward_name(listing: Listing, reward: str | int) -> str:
 
 
 def _options(listing: Listing, source: SourceFile, reward: str | None) -> list[list[Option]]:
-    """Return the choices in each state of a decision process, with what each of their moves earns of this reward."""
+    """Return the choices in each listed state of a decision process, with what their moves earn of this reward."""
     rows, options = choice_rows(listing, source), list[list[Option]]()
     in_state = listing.state_rewards.get(reward, {}) if reward else {}
-    for i, (own, choices) in enumerate(zip(rows, listing.choices)):
+    for i, own, choices in zip(listing.listed, rows, listing.choices):
         options.append(offered := [])
         for row, choice in zip(own, choices):
             table = choice.rewards.get(reward, {}) if reward else {}
@@ -130,25 +129,27 @@ def prepared(listing: Listing, source: SourceFile, asked: Property) -> Callable[
         starts = dict.fromkeys(listing.labels["init"], mpq(1))
     else:
         starts = dict(start_chances(choose_start(listing, source)))
-    number = {state: i for i, state in enumerate(listing.moves)}
-    if strangers := starts.keys() - number.keys():
-        raise ArgumentError(f"The start, {brief(strangers.pop())}, is not a state of this model.")
+    try:
+        number = dict(zip(starts, listing.numbers_of(starts)))
+    except KeyError as error:
+        raise ArgumentError(f"The start, {brief(error.args[0])}, is not a state of this model.") from None
     first, last = _steps(listing, source, asked)
     question = Query(
-        goal=None if asked.goal is None else _states_where(listing, source, number, asked.goal),
-        barred=frozenset(number.values()) - _states_where(listing, source, number, asked.allowed),
+        goal=None if asked.goal is None else _states_where(listing, source, asked.goal),
+        barred=_states_where(listing, source, "true") - _states_where(listing, source, asked.allowed),
         aim=-1 if asked.aim == "min" else 1,
         is_share=asked.is_share,
         first=first,
         last=last,
-        starts=[number[state] for state in starts],
+        starts=list(number.values()),
     )
     reward = None if asked.reward is None else _reward_name(listing, asked.reward)
     solve: Callable[[Method], Mapping[int, Scalar | float]]
     if listing.kind == "MDP":
         options, is_symbolic = _options(listing, source, reward), False
         amounts = [amount for offered in options for option in offered for amount in option.rewards or ()]
-        solve = partial(on_choices, options, question, reward is not None)
+        every = listing.samples.options(options, listing.choices) if listing.samples else options
+        solve = partial(on_choices, every, question, reward is not None)
     else:
         listing.endings, listing.start = [], {next(iter(starts)): mpq(1)}
         data = assemble(listing, source, is_for_a_property=True)

@@ -1,9 +1,9 @@
 """The contents of a file as every reader lists them, before they are checked and become a chain."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, cast
 
 from exactgames.chain.data import OWN_REWARD as OWN_REWARD
 from exactgames.chain.moves import State, Step
@@ -11,6 +11,9 @@ from exactgames.errors import FileError, brief
 from exactgames.formats.values import Written
 from exactgames.numbers.types import Scalar
 from exactgames.properties.syntax import Property
+
+if TYPE_CHECKING:
+    from exactgames.formats.samples import Samples
 
 Kind: TypeAlias = Literal["DTMC", "CTMC", "MDP"]
 WrittenMove: TypeAlias = tuple[State | Step[State], Written]  # where it leads, and its chance
@@ -37,7 +40,8 @@ class Listing:
     """The states, moves, labels and rewards of a file, in the order in which it gives them.
 
     A CTMC has rates in place of chances. An MDP has `choices`, and its rows in `moves` are empty. The fields marked "by
-    number" know a state by its place in `moves`, even after `rename`.
+    number" know a state by its place in `states`, even after `rename`. A model that Storm has built lists the moves,
+    choices and rewards of its `samples` only.
     """
 
     moves: dict[State, list[WrittenMove]] = field(default_factory=dict)
@@ -51,10 +55,8 @@ class Listing:
     unrewarded: set[tuple[str, State, State]] = field(default_factory=set)  # moves given a named reward of 0
     chosen: dict[str, list[State]] = field(default_factory=dict)  # what a text given as start or until means
     kind: Kind | None = None  # if the file says
-    choices: list[list[Choice]] = field(default_factory=list)  # by number
+    choices: list[list[Choice]] = field(default_factory=list)  # in the order of `moves`
     state_rewards: dict[str, dict[int, Scalar]] = field(default_factory=dict)  # by number, unless it is a DTMC
-    valuations: dict[int, str] = field(default_factory=dict)  # by number, as Storm notes them
-    reward_order: list[str] = field(default_factory=list)  # as the model has them, if not as in `rewards`
     asked: Property | None = None  # the property, if the reader has parsed it
     amounts: dict[str, Fraction] = field(default_factory=dict)  # the values of the bounds in `asked`
     constants: dict[str, int | Fraction] = field(default_factory=dict)  # that the conditions in `asked` may name
@@ -63,21 +65,44 @@ class Listing:
     earning: dict[str, set[int]] = field(default_factory=dict)  # the states, by number, where a mean may hide a loss
     unused_labels: list[str] = field(default_factory=list)  # declared in a file that may have lost their states
     lacks_deadlock_rewards: bool = False
+    samples: "Samples | None" = None
+
+    @property
+    def states(self) -> Collection[State]:
+        return self.samples.states if self.samples else self.moves
+
+    @property
+    def listed(self) -> Sequence[int]:
+        """The numbers of the states in `moves`."""
+        return self.samples.firsts if self.samples else range(len(self.moves))
+
+    def numbers_of(self, states: Collection[State]) -> Sequence[int]:
+        """Return the numbers of these states, and raise a `KeyError` for any that is none."""
+        if self.samples:
+            return self.samples.states.numbers_of(states)
+        number = {state: i for i, state in enumerate(self.moves)}
+        return [number[state] for state in states]
 
     def rename(self, names: Sequence[State]) -> None:
         """Replace the state numbers 0, 1, ... by names."""
         seen: set[State] = set()
-        for name in names:
+        for name in () if self.samples else names:
             if name in seen:
                 raise FileError(f"Two states are both named {brief(name)}.")
             seen.add(name)
-        renamed: dict[State, State] = dict(enumerate(names))
+        renamed = cast("dict[State, State]", names)
+
+        def each(numbers: list[State]) -> list[State]:
+            if self.samples:  # whose states are made only if they are read
+                return cast("list[State]", self.samples.states.picked(cast("list[int]", numbers)))
+            return [renamed[i] for i in numbers]
+
         self.moves = {renamed[i]: [(renamed[j], chance) for j, chance in row] for i, row in self.moves.items()}
         self.start = {renamed[i]: chance for i, chance in self.start.items()}
         if self.endings is not None:
-            self.endings = [renamed[i] for i in self.endings]
-        self.labels = {label: [renamed[i] for i in members] for label, members in self.labels.items()}
-        self.chosen = {text: [renamed[i] for i in members] for text, members in self.chosen.items()}
+            self.endings = each(self.endings)
+        self.labels = {label: each(members) for label, members in self.labels.items()}
+        self.chosen = {text: each(members) for text, members in self.chosen.items()}
         self.rewards = {
             reward: {(renamed[i], renamed[j]): value for (i, j), value in table.items()}
             for reward, table in self.rewards.items()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from typing import cast
 
 from gmpy2 import mpq
 
@@ -50,16 +51,16 @@ def choose_endings(listing: Listing, source: SourceFile) -> list[State] | None:
 def _meant(listing: Listing, choice: StateChoice, role: str) -> list[State]:
     """Return the states that the user means by a function of the state, a text, a state, or a collection of those."""
     if callable(choice):
-        return endings_among(listing.moves, choice) or []
+        return endings_among(listing.states, choice) or []
     if isinstance(choice, str):
         if choice in listing.chosen:
             return listing.chosen[choice]
         for name in split_names(choice):
             listing.require_carried(name.strip('"'))
-        return states_meant(choice, listing.moves, listing.labels, role)
+        return states_meant(choice, listing.states, listing.labels, role)
     with suppress(TypeError):  # a list or a set
-        if choice in listing.moves:
-            return [choice]
+        if choice in listing.states:
+            return [cast(State, choice)]
     if isinstance(choice, Iterable) and not (isinstance(choice, tuple) and role == "start"):
         return list(dict.fromkeys(state for item in choice for state in _meant(listing, item, role)))
-    raise ArgumentError(f"{role}: {brief(choice)} is not a state. The states are {some(map(brief, listing.moves))}")
+    raise ArgumentError(f"{role}: {brief(choice)} is not a state. The states are {some(map(brief, listing.states))}")

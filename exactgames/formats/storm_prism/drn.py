@@ -33,6 +33,8 @@ from exactgames.runtime.files import write_text
 if TYPE_CHECKING:
     from sympy import Expr
 
+    from exactgames.formats.samples import Samples
+
 ENDINGS_NOTE = "// endings"
 START_NOTE = "// random start"
 INIT_NOTE = "// the label init"
@@ -71,19 +73,19 @@ def read(source: SourceFile) -> Listing:
     if all(state in reader.names for state in range(size)):
         listing.rename([state_named(reader.names[state]) for state in range(size)])
     else:
-        name_states(listing)
+        _name_states(listing, reader.valuations)
     listing.adopt_own_reward()
     return listing
 
 
-def parse(source: SourceFile, text: str, in_states: bool = True, on_moves: bool = True) -> Listing:
-    """List a model that Storm has exported, with its states by number whatever the comments say.
+def parse(source: SourceFile, samples: "Samples", in_states: bool = True, on_moves: bool = True) -> Listing:
+    """List the samples of a model that Storm has exported, by their numbers.
 
     `in_states` and `on_moves` say which kinds of reward to keep. Storm has put one mean in place of the rewards of all
     the moves from a state. So that gains and losses which cancel leave a trace, a further reward may hold their
     squares.
     """
-    reader = _DrnReader(source, text, in_states, on_moves)
+    reader = _DrnReader(source, samples.text, in_states, on_moves, samples)
     listing = reader.listing
     for name in [name for name in listing.rewards if name.startswith(SQUARED)]:
         listing.earning[name.removeprefix(SQUARED)] = {cast(int, i) for i, _ in listing.rewards.pop(name)}
@@ -95,12 +97,20 @@ def parse(source: SourceFile, text: str, in_states: bool = True, on_moves: bool 
 class _DrnReader:
     """A reader that lists the states by number, and keeps what the header and the comments say besides."""
 
-    def __init__(self, source: SourceFile, text: str, in_states: bool = True, on_moves: bool = True) -> None:
+    def __init__(
+        self,
+        source: SourceFile,
+        text: str,
+        in_states: bool = True,
+        on_moves: bool = True,
+        samples: "Samples | None" = None,
+    ) -> None:
         self.values = source.values
-        self.listing = Listing(may_be_cut=True)
+        self.listing = Listing(may_be_cut=True, samples=samples)
         self.header: dict[str, str] = {}
         self.placeholders: dict[str, Written] = {}
         self.names: dict[int, str] = {}
+        self.valuations: dict[int, str] = {}  # as Storm notes them
         self.in_states: list[tuple[str, int, Scalar]] = []  # each reward's name, state and amount
         self.on_moves: list[tuple[str, int, Scalar]] = []
         self.exit_rate = ""  # that the latest state claims, in continuous time
@@ -149,6 +159,7 @@ class _DrnReader:
 
     def _read_body(self, lines: Iterator[tuple[int, str]]) -> None:
         moves, state, has_action = self.listing.moves, -1, False
+        samples = self.listing.samples
         row: list[WrittenMove] = []  # of the latest action
         for number, raw in lines:
             if not (line := raw.strip()):
@@ -157,13 +168,13 @@ class _DrnReader:
                 target, _, value = line.partition(":")
                 row.append((state_number(target.strip(), number, self.size), self._value(value, number)))
             elif line.startswith("//["):
-                self.listing.valuations[state] = line.removeprefix("//[").removesuffix("]")
+                self.valuations[state] = line.removeprefix("//[").removesuffix("]")
             elif line.startswith(f"{NAME_NOTE}: "):
                 self.names[state] = line.removeprefix(f"{NAME_NOTE}: ")
             elif match := _STATE.fullmatch(line):
                 if state >= 0 and not row and self.listing.kind == "MDP":
                     raise FileError(f"Line {number} opens a state, but state {state} lacks a move.")
-                state, has_action, row = state + 1, False, []
+                state, has_action, row = samples.firsts[len(moves)] if samples else state + 1, False, []
                 self._open_state(state, match, number)
             elif (match := _ACTION.fullmatch(line)) and state >= 0:
                 if has_action and self.listing.kind != "MDP":
@@ -174,7 +185,7 @@ class _DrnReader:
                 self._open_action(state, row, self._earned(match["rewards"], number) if self._counts_moves else {})
             elif not line.startswith("//"):
                 raise FileError(f"Line {number}, {brief(line)}, is not the state, action or move that is due.")
-        if len(moves) < self.size or not (row or (has_action and self.exit_rate == "0")):
+        if len(self.listing.states) < self.size or not (row or (has_action and self.exit_rate == "0")):
             done = len(moves) - 1 if moves and not row else len(moves)  # the last may be only half read
             raise FileError(f"It ends after {done:,} of its {self.size:,} states. Is it cut off?")
         if self.exit_rate and self.listing.kind == "CTMC":
@@ -183,12 +194,12 @@ class _DrnReader:
             if is_rational(share := divide(listed, rate or 1)) and rate != 0 and share < 1 - slack:
                 raise FileError(f"The last state claims the rate {rate}, but its moves have {listed}. Is it cut off?")
         claimed, found = self.header.get("@nr_choices", "").strip(), sum(map(len, self.listing.choices))
-        if self.listing.kind == "MDP" and claimed not in ("", str(found)):
+        if self.listing.kind == "MDP" and not samples and claimed not in ("", str(found)):
             raise FileError(f"The header claims {claimed} choices, but there are {found:,}. Is it cut off?")
 
     def _open_action(self, state: int, row: list[WrittenMove], earned: dict[str, Scalar]) -> None:
         if self.listing.kind == "MDP":
-            self.listing.choices[state].append(Choice(row, {name: {None: value} for name, value in earned.items()}))
+            self.listing.choices[-1].append(Choice(row, {name: {None: value} for name, value in earned.items()}))
         else:
             self.listing.moves[state] = row
             self.on_moves += [(name, state, value) for name, value in earned.items()]
@@ -256,13 +267,10 @@ def _take_random_start(listing: Listing, extra: int) -> None:
         listing.rewards[name] = {(state, target): value for (state, target), value in table.items() if state != extra}
 
 
-def name_states(listing: Listing, left_out: Collection[str] = ()) -> None:
-    """Name the states by the values that Storm notes of all variables not `left_out`, if those tell them apart."""
+def _name_states(listing: Listing, valuations: Mapping[int, str]) -> None:
+    """Name the states by the values that Storm notes of the variables, if those tell them apart."""
     size = len(listing.moves)
-    rows = [[part.strip() for part in listing.valuations.get(state, "?").split("&")] for state in range(size)]
-    if left_out:
-        columns = [own for own in zip(*rows) if not any(_variable_name(part) in left_out for part in own)]
-        rows = list(map(list, zip(*columns)))
+    rows = [[part.strip() for part in valuations.get(state, "?").split("&")] for state in range(size)]
     parts = {part for row in rows for part in row}
     if len({len(row) for row in rows}) != 1 or not all(map(_VARIABLE_VALUE.fullmatch, parts)):
         return

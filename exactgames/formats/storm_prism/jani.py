@@ -10,11 +10,13 @@ from gmpy2 import mpq
 
 from exactgames.errors import ArgumentError, FileError, brief, nearest
 from exactgames.formats.file_contents import Kind, Listing
+from exactgames.formats.model_states import Columns
 from exactgames.formats.source import SourceFile
 from exactgames.formats.storm_prism import drn
-from exactgames.formats.storm_prism.jani_restated import Json, RestatedJani, add_squares, assigned, base_type, parts
+from exactgames.formats.storm_prism.jani_edges import add_squares, split_edges
+from exactgames.formats.storm_prism.jani_restated import Json, RestatedJani, assigned, base_type, parts
 from exactgames.formats.storm_prism.numbered import model_kind
-from exactgames.formats.storm_prism.prism import ask_storm, constant_text, request_for, with_own_constants
+from exactgames.formats.storm_prism.prism import ask_storm, constant_text, listed, request_for, with_own_constants
 from exactgames.formats.storm_prism.prism_syntax import read_expression
 from exactgames.formats.storm_prism.storm_terms import PrismTerm, is_truth
 from exactgames.numbers.reading import read_text
@@ -105,10 +107,10 @@ def _accumulated(values: Json, kind: Kind, restated: RestatedJani, on_edges: set
     return list(values["accumulate"])
 
 
-def _transients(model: Json) -> set[str]:
-    """Return the names of the variables that are no part of the state, such as rewards."""
+def _variables(model: Json, are_transient: bool) -> set[str]:
+    """Return the names of the variables that are no part of the state, such as rewards, or else of the others."""
     owners = model, *model["automata"]
-    return {v["name"] for owner in owners for v in owner.get("variables", []) if v.get("transient")}
+    return {v["name"] for own in owners for v in own.get("variables", []) if bool(v.get("transient")) == are_transient}
 
 
 def _exactly(text: str) -> Fraction:
@@ -151,14 +153,17 @@ def _read(source: SourceFile, model: Json) -> Listing:
     asked, given = with_own_constants(asked, source, [constant["name"] for constant in model.get("constants", [])])
     restated = RestatedJani(model, _constants(model, given))
     request, question = request_for(source, "jani", {}, None), None
-    on_edges = assigned([automaton["edges"] for automaton in model["automata"]]) & _transients(model)
+    on_edges = assigned([automaton["edges"] for automaton in model["automata"]]) & _variables(model, True)
     values, accumulated = named[name]["values"] if name in named else {}, ["steps", "time", "exit"]
     if name in named:
         asked, request.property_name = _translated(named[name], restated), name
         request.may_stop = source.start is None and asked.settled is not None
         question = {"name": name, "expression": _for_storm(values, asked, restated)}
         accumulated = _accumulated(values, kind, restated, on_edges) if asked.reward else accumulated
+    elif asked:
+        request.reals = _names_in(asked)
     document = restated.model(question)
+    split_edges(document, _variables(model, True))
     if asked is None:
         add_squares(document)
     request.constants = {constant: str(number) for number, constant in restated.numbers.items()}
@@ -166,8 +171,11 @@ def _read(source: SourceFile, model: Json) -> Listing:
     source.values.names.update(source.constants)
 
     in_states = ("time" if kind == "CTMC" else "exit") in accumulated
-    listing = drn.parse(source, exported, in_states, on_moves="steps" in accumulated)
-    restated.check(listing.valuations)
+    restated.check(answer.values)
+    left_out = _variables(model, True) - _variables(model, False) | {drn.SQUARED + reward for reward in on_edges}
+    columns = {name: column for name, column in answer.values.items() if name not in left_out}
+    named_by = replace(answer, values=columns if all(re.fullmatch(r"\w+", name) for name in columns) else {})
+    listing, states = listed(source, named_by, exported, {}, in_states, on_moves="steps" in accumulated)
     # Storm's export drops the spaces in a name. A reward that it has averaged to 0 leaves no other trace.
     listing.averaged |= dict.fromkeys(sorted({r.replace(" ", "") for r in on_edges} & listing.rewards.keys()), 1)
     if asked and answer.reward:
@@ -175,34 +183,35 @@ def _read(source: SourceFile, model: Json) -> Listing:
     elif asked and asked.reward == EACH_STEP:
         _pay_constant(listing, mpq(restated.amount(values["exp"])), accumulated)
     elif asked and name not in named:
-        _resolve(listing, asked, restated)
-    listing.asked, listing.chosen = asked, {condition: list(states) for condition, states in answer.chosen.items()}
+        _resolve(listing, asked, restated, answer.values)
+    listing.asked = asked
     listing.lacks_deadlock_rewards = bool(listing.labels.get("deadlock"))
-    drn.name_states(listing, _transients(model) | {drn.SQUARED + reward for reward in on_edges})
+    listing.rename(states)
     return listing
 
 
-def _resolve(listing: Listing, asked: Property, restated: RestatedJani) -> None:
+def _names_in(asked: Property) -> set[str]:
+    return {name for text in (*asked.conditions, *asked.bounds) for name in read_expression(text).names}
+
+
+def _resolve(listing: Listing, asked: Property, restated: RestatedJani, values: Columns) -> None:
     """List the values of the constants and variables that a property in the PRISM language names."""
     listing.labels.setdefault("deadlock", [])
-    for name in {name for text in (*asked.conditions, *asked.bounds) for name in read_expression(text).names}:
+    for name in _names_in(asked):
         definition = restated.definitions.get(name.strip('"'), {})
         if name.startswith('"'):
             if definition.get("transient") and definition["type"] == "bool":
                 listing.labels.setdefault(definition["name"], [])
         elif (value := restated.meaning(name).value) is not None:
             listing.constants[name] = value
-        else:
-            shown = re.compile(rf"(?<![^\s&])(?:!{name}|{name}=(\S+))(?![^\s&])")  # what is true is not shown
-            found = [shown.search(listing.valuations.get(i, "")) for i in range(len(listing.moves))]
-            if any(found) or definition.get("type") == "bool":
-                listing.variables[name] = [Fraction(m[1]) if m and m[1] else m is None for m in found]
+        elif name in values:
+            listing.variables[name] = values[name]
 
 
 def _pay_constant(listing: Listing, amount: mpq, accumulated: list[str]) -> None:
     """Add a constant reward for each step, exit or unit of time. In discrete time, a step is one such unit."""
     times = len({"steps", "exit"}.intersection(accumulated))
-    for i in range(len(listing.moves)):
+    for i in listing.listed:
         if listing.kind == "CTMC":
             listing.reward_in(EACH_STEP, i, amount if "time" in accumulated else 0)
             listing.reward_leaving(EACH_STEP, i, amount * times)

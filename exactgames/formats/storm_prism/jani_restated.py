@@ -11,8 +11,8 @@ from functools import cache
 from typing import Any, TypeAlias
 
 from exactgames.errors import FileError, brief
+from exactgames.formats.model_states import Columns
 from exactgames.formats.storm_prism import whole_terms as whole
-from exactgames.formats.storm_prism.drn import SQUARED
 from exactgames.formats.storm_prism.storm_program import LARGEST_IN_FLOATS, missing, shown
 from exactgames.formats.storm_prism.storm_terms import PrismTerm, applied, is_small, literal, named
 from exactgames.runtime.limits import enforce
@@ -225,13 +225,13 @@ class RestatedJani:
         model["properties"] = [asked] if asked else []
         return model
 
-    def check(self, valuations: Mapping[int, str]) -> None:
+    def check(self, columns: Columns) -> None:
         """Refuse a term that may reach 2^53, judged by the ranges of the variables in the built states.
 
         Those ranges suffice, since the first mistake of the floats would be in a state that has its true values.
         """
-        seen = {part for valuation in valuations.values() for part in valuation.split("&")}
-        pairs = [(name, int(Fraction(value))) for name, _, value in (part.partition("=") for part in seen) if value]
+        wholes = {name: column for name, column in columns.items() if type(column[0]) is int}
+        pairs = [(name, int(end(column))) for name, column in wholes.items() for end in (min, max)]
 
         @cache
         def range_of(variable: str) -> tuple[int, int]:
@@ -241,19 +241,3 @@ class RestatedJani:
 
         for term in self.in_floats:
             whole.range_within_floats(term, range_of)
-
-
-def add_squares(model: Json) -> None:
-    """Give each reward on the edges of a restated model its square, as a further reward."""
-
-    def square(value: Json) -> Json:
-        return {"op": "*", "left": value, "right": value}
-
-    edges = [automaton["edges"] for automaton in model["automata"]]
-    variables, on_edges = model.get("variables", []), assigned(edges)
-    numbers = (v for v in variables if v.get("transient") and v["type"] in ("int", "real"))
-    rewards = {v["name"]: v for v in numbers if v["name"] in on_edges}
-    for name, v in rewards.items():
-        variables.append(v | {"name": SQUARED + name, "type": "real", "initial-value": square(v["initial-value"])})
-    for own in [part["assignments"] for part in parts(edges) if isinstance(part, dict) and "assignments" in part]:
-        own += [a | {"ref": SQUARED + a["ref"], "value": square(a["value"])} for a in own if str(a["ref"]) in rewards]

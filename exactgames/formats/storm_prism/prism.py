@@ -6,9 +6,11 @@ import re
 import signal
 import subprocess
 import sys
-from collections.abc import Collection, Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,9 +18,9 @@ from typing import Literal
 
 from gmpy2 import mpq
 
-from exactgames.chain.state_names import model_state_type
 from exactgames.errors import ArgumentError, ExactGamesError, FileError, MissingExtraError
 from exactgames.formats.file_contents import Listing
+from exactgames.formats.model_states import Columns, ModelStates
 from exactgames.formats.source import SourceFile, notice
 from exactgames.formats.storm_prism import drn
 from exactgames.formats.storm_prism.numbered import model_kind, refuse_type
@@ -50,6 +52,7 @@ class StormRequest:
     bounds: list[str]
     limits: dict[str, int]
     property_name: str | None = None  # in a JANI file
+    reals: Collection[str] = ()  # the only real variables whose values are wanted
 
 
 @dataclass
@@ -57,7 +60,7 @@ class StormAnswer:
     """The reply of the process that runs Storm. The moves come separately, as a DRN file."""
 
     symbols: list[str]
-    values: dict[str, Sequence[Hashable]]  # of each variable, by state
+    values: Columns
     labels: dict[str, list[int]]
     chosen: dict[str, list[int]]  # the states that each condition means
     amounts: dict[str, Fraction] = field(default_factory=dict)  # what each bound means
@@ -128,19 +131,39 @@ def read(source: SourceFile) -> Listing:
     source.values.names.update(source.constants)
     if symbols := [name for name in answer.symbols if name not in source.constants]:
         notice(source.path, f"These constants have no value, so the answers are formulas in them: {', '.join(symbols)}")
-    listing = drn.parse(source, exported)
-    listing.labels = {name: list(states) for name, states in answer.labels.items()}
-    listing.chosen = {condition: list(states) for condition, states in answer.chosen.items()}
-    listing.asked, listing.amounts = asked, answer.amounts
-    listing.reward_order, listing.averaged = answer.reward_order, dict.fromkeys(answer.averaged, 1)
+    in_deadlocks = defaultdict[int, tuple[tuple[str, Fraction | None], ...]](tuple)
     for name, state, amount in answer.deadlock_rewards if asked else ():
-        listing.reward_in(name, state, mpq(amount or 0))
-        listing.lacks_deadlock_rewards |= amount is None
-    if answer.values:
-        state_type = model_state_type(tuple(answer.values))
-        listing.rename([state_type(values) for values in zip(*answer.values.values())])
+        in_deadlocks[state] += ((name, amount),)
+    listing, states = listed(source, answer, exported, in_deadlocks)
+    listing.asked, listing.amounts, listing.averaged = asked, answer.amounts, dict.fromkeys(answer.averaged, 1)
+    for state in listing.listed:
+        for name, amount in in_deadlocks[state]:
+            listing.reward_in(name, state, mpq(amount or 0))
+            listing.lacks_deadlock_rewards |= amount is None
+    listing.rename(states)
     listing.adopt_own_reward()
     return listing
+
+
+def listed(
+    source: SourceFile,
+    answer: StormAnswer,
+    exported: str,
+    marks: Mapping[int, Hashable],
+    in_states: bool = True,
+    on_moves: bool = True,
+) -> tuple[Listing, ModelStates]:
+    """Return the listing of a built model, whose states are still numbers, and the states to `rename` them to.
+
+    The `marks` are those of `Samples`, and the flags are those of `drn.parse`.
+    """
+    from exactgames.formats.samples import Samples  # which Storm's process need not load
+
+    listing = drn.parse(source, samples := Samples(exported, answer.values, marks), in_states, on_moves)
+    listing.labels = {name: list(states) for name, states in answer.labels.items()}
+    listing.chosen = {condition: list(states) for condition, states in answer.chosen.items()}
+    listing.rewards = {name: {} for name in answer.reward_order} | listing.rewards
+    return listing, samples.states
 
 
 def constant_text(name: str, value: object) -> str | None:
@@ -164,11 +187,16 @@ def ask_storm(model: str, request: StormRequest) -> tuple[StormAnswer, str]:
         # The script must find this very package, however it came to be imported.
         root = str(Path(__file__).parents[3])
         environment = os.environ | {"PYTHONPATH": os.pathsep.join([root, os.environ.get("PYTHONPATH") or root])}
-        run = subprocess.run(
+        with subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=environment
-        )
+        ) as run:
+            try:
+                import_module("exactgames.formats.samples")  # and so numpy, while we wait
+                _, errors = run.communicate()
+            finally:
+                run.kill()
         if run.returncode:
-            raise _crash(run.returncode, run.stderr.decode(errors="replace").strip())
+            raise _crash(run.returncode, errors.decode(errors="replace").strip())
         answer = pickle.loads((folder / "answer.pickle").read_bytes())
         if isinstance(answer, ExactGamesError):
             raise answer

@@ -1,11 +1,14 @@
-"""The call that has Storm build a model in exact arithmetic. This runs in Storm's own process."""
+"""The calls that have Storm build a model in exact arithmetic, and hand it over. This runs in Storm's own process."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from fractions import Fraction
+from pathlib import Path
 
 import stormpy
 from stormpy import developer
 from stormpy.developer import Property, SymbolicModelDescription
-from stormpy.developer.storage import SparseModel
+from stormpy.developer.storage import SparseModel, SparseModelComponents, StateLabeling, Variable
 
 from exactgames.errors import LimitError
 from exactgames.runtime.limits import exceeded
@@ -36,3 +39,26 @@ def built_model(
     if built.nr_states > most:
         raise too_many(most)
     return built
+
+
+def column(built: SparseModel, variable: Variable) -> Sequence[int | Fraction]:
+    """Return the value of a variable in each state. Bytes take an eighth of the memory of a list."""
+    if variable.has_boolean_type():  # Storm's bits are slow to read one by one
+        true = set(built.state_valuations.get_boolean_values(variable))
+        return list(map(true.__contains__, range(built.nr_states)))
+    values = built.state_valuations.get_values_states(variable)
+    if variable.has_rational_type():
+        return [Fraction(str(value)) for value in values]
+    with suppress(ValueError):
+        return bytes(values)
+    return values
+
+
+def export(built: SparseModel, path: Path) -> None:
+    """Write only the moves and the rewards as DRN, since Storm takes as long to write the values as to find them."""
+    numbers = stormpy.RationalFunction if built.supports_parameters else stormpy.Rational
+    # Some names are expressions, which DRN would split.
+    rewards = {name.replace(" ", ""): reward for name, reward in built.reward_models.items()}
+    labels, has_rates = StateLabeling(built.nr_states), not built.is_discrete_time_model
+    parts = SparseModelComponents[numbers](built.transition_matrix, labels, rewards, has_rates)
+    stormpy.io.export_to_drn(type(built)(parts), str(path))

@@ -4,11 +4,14 @@ from pathlib import Path
 
 import stormpy
 from stormpy import developer
+from stormpy.developer.storage import SparseModel
 
 from exactgames.errors import ArgumentError
+from exactgames.formats.model_states import Columns
+from exactgames.formats.storm_prism.drn import SQUARED
 from exactgames.formats.storm_prism.jani import ALLOWED, GOAL
 from exactgames.formats.storm_prism.prism import StormAnswer, StormRequest
-from exactgames.formats.storm_prism.storm_building import built_model
+from exactgames.formats.storm_prism.storm_building import built_model, column, export
 
 
 def answer(folder: Path, request: StormRequest) -> StormAnswer:
@@ -36,12 +39,24 @@ def answer(folder: Path, request: StormRequest) -> StormAnswer:
     built = built_model(
         description.preprocess(values), questions, request.limits["states"], request.property_name is None
     )
-    stormpy.io.export_to_drn(built, str(file := folder / "model.drn"))
-    head, mark, rest = file.read_text(encoding="utf-8").partition("@nr_states")
-    for name in sorted(built.reward_models, key=len, reverse=True):  # some are expressions, which DRN would split
-        head = head.replace(name, name.replace(" ", ""))
-    file.write_text(head + mark + rest, encoding="utf-8")
+    export(built, folder / "model.drn")
     chosen = {
         text: list(stormpy.model_checking(built, part).get_truth_values_vector()) for text, part in conditions.items()
     }
-    return StormAnswer([], {}, {}, chosen, reward=reward and reward.replace(" ", ""))
+    labelled = [(list(built.labeling.get_states(name)), name) for name in built.labeling.get_labels()]
+    labels = {name: states for states, name in sorted(labelled, key=lambda pair: (pair[0][:1], pair[1])) if states}
+    order = [name.replace(" ", "") for name in built.reward_models if not name.startswith(SQUARED)]
+    reward = reward and reward.replace(" ", "")
+    return StormAnswer([], _columns(built, request), labels, chosen, reward_order=order, reward=reward)
+
+
+def _columns(built: SparseModel, request: StormRequest) -> Columns:
+    """Return the values of the variables, in the order in which Storm shows them. This spoils the first state."""
+    valuations = built.state_valuations
+    variables = [v for v in valuations.get_all_variables() if not v.has_rational_type() or v.name in request.reals]
+    columns = {variable.name: column(built, variable) for variable in variables}
+    for variable in variables:
+        if variable.has_boolean_type():  # whose name Storm shows only if it is false
+            valuations.write_bool_value(0, variable, False)
+    shown = [part.removeprefix("!").rsplit("=", 1)[0] for part in valuations.to_string(0)[1:-1].split("\t& ")]
+    return {name: columns[name] for name in shown if name in columns} | columns

@@ -12,9 +12,11 @@ import resource
 import signal
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache
+from itertools import filterfalse
 from pathlib import Path
 
 import stormpy
@@ -22,11 +24,19 @@ from stormpy import developer
 from stormpy.developer.storage import Expression, ExpressionParser, PrismProgram, SparseModel, Variable
 
 from exactgames.errors import ArgumentError, ExactGamesError, FileError, brief, nearest
+from exactgames.formats.model_states import Columns
 from exactgames.formats.source import MEGABYTE
 from exactgames.formats.storm_prism import storm_jani
 from exactgames.formats.storm_prism.prism import IN_PROPERTY, TYPE, StormAnswer, StormRequest, out_of_memory
 from exactgames.formats.storm_prism.prism_syntax import regrouped
-from exactgames.formats.storm_prism.storm_building import MOST_STATES, STORM_ERRORS, built_model, too_many
+from exactgames.formats.storm_prism.storm_building import (
+    MOST_STATES,
+    STORM_ERRORS,
+    built_model,
+    column,
+    export,
+    too_many,
+)
 from exactgames.formats.storm_prism.storm_program import Restated, States, missing, shown
 from exactgames.formats.storm_prism.storm_terms import PrismTerm, from_storm, literal, named, rereadable
 from exactgames.runtime.limits import limits
@@ -199,19 +209,31 @@ def build(program: PrismProgram, ranges: dict[str, tuple[int, int]], most: int) 
     return built_model(developer.SymbolicModelDescription(program), questions, most)
 
 
-def states_of(built: SparseModel, program: PrismProgram, symbols: list[str]) -> States:
+def states_of(built: SparseModel, values: Columns, symbols: list[str]) -> States:
     """Return the values, in each built state, of the variables, built-in labels and symbols that a term may name."""
     count, labelled = built.nr_states, cache(lambda label: set(built.labeling.get_states(label)))
-    columns = {v.name: built.state_valuations.get_values_states(v) for v in variables(program)}
-    states = States(count, list(columns), columns, labelled)
+    states = States(count, list(values), dict(values), labelled)
+    columns = states.columns
     for label in BUILT_IN:
-        columns[f'"{label}"'] = [state in labelled(label) for state in range(count)]
-    if program.model_type.name == "CTMC":  # Storm sees no deadlock where a rate in symbols, such as x*mu, is 0
+        columns[f'"{label}"'] = list(map(labelled(label).__contains__, range(count)))
+    if not built.is_discrete_time_model:  # Storm sees no deadlock where a rate in symbols, such as x*mu, is 0
         is_idle = [str(rate) == "0" for rate in built.exit_rates]
         columns['"deadlock"'] = list(map(max, columns['"deadlock"'], is_idle))
     for place, name in enumerate(symbols):  # a sum that is 1 at so odd a point is 1 everywhere
         columns[name] = [Fraction(pow(3, 100 + 100 * place, MERSENNE_PRIME), MERSENNE_PRIME)] * count
     return states
+
+
+def by_commands(built: SparseModel, states: list[int]) -> Iterator[tuple[list[int], list[int]]]:
+    """Yield each set of commands, by Storm's numbers, with those of the states in which just these were taken."""
+    firsts = built.nondeterministic_choice_indices if built.is_nondeterministic_model else range(built.nr_states + 1)
+    sets = map(built.choice_origins.get_command_set, range(built.nr_choices))
+    texts = list(map(sys.intern, map(str, sets)))  # to iterate over one of Storm's sets takes six times as long
+    alike = defaultdict[str, list[int]](list)
+    for state in states:
+        alike["".join(texts[firsts[state] : firsts[state + 1]])].append(state)
+    for text, where in alike.items():
+        yield sorted(set(map(int, re.findall("[0-9]+", text)))), where
 
 
 def answer(folder: Path, request: StormRequest) -> StormAnswer:
@@ -229,28 +251,25 @@ def answer(folder: Path, request: StormRequest) -> StormAnswer:
     for term in *model.labels.values(), *conditions.values():
         restated.without_symbols(term)
     built = build(program, restated.ranges, min(request.limits["states"], MOST_STATES))
-    states = states_of(built, program, model.symbols)
+    values = {variable.name: column(built, variable) for variable in variables(program)}
+    states = states_of(built, values, model.symbols)
     # Where Storm stopped in error, the state counts as explored, so that the error is found.
     stopped = states.labelled("stop").intersection(states.satisfying(stop)) if stop else set()
-    explored = [state for state in range(states.count) if state not in stopped]
+    explored = list(filterfalse(stopped.__contains__, range(states.count)))
     commands = [command for module in program.modules for command in module.commands]
     numbers = {command.global_index: i for i, command in enumerate(commands)}
-    origins, fired = built.choice_origins, defaultdict(list)
-    firsts = built.nondeterministic_choice_indices if built.is_nondeterministic_model else range(states.count + 1)
+    fired = defaultdict[int, list[int]](list)
     actions, rivals = [command.action_name for command in commands], set[str]()  # those that share a state with others
-    for state in explored:
-        taken = {
-            numbers[i] for choice in range(firsts[state], firsts[state + 1]) for i in origins.get_command_set(choice)
-        }
-        for number in taken:
-            fired[number].append(state)
-        if len(names := {actions[number] for number in taken}) > 1:
+    for taken, where in by_commands(built, explored):
+        for i in taken:
+            fired[numbers[i]] += where
+        if len(names := {actions[numbers[i]] for i in taken}) > 1:
             rivals |= names
-    restated.check(states, explored, fired)
-    stormpy.io.export_to_drn(built, str(folder / "model.drn"))
+    restated.check(states, explored, {number: sorted(where) for number, where in fired.items()})
+    export(built, folder / "model.drn")
     return StormAnswer(
         symbols=model.symbols,
-        values={name: states.columns[name] for name in states.variables},
+        values=values,
         labels={name: states.satisfying(term) for name, term in model.labels.items()},
         chosen={request.conditions[role]: states.satisfying(term) for role, term in conditions.items()},
         amounts=amounts,

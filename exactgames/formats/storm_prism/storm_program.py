@@ -8,7 +8,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial, reduce
+from functools import cache, partial, reduce
+from itertools import compress, repeat
+from operator import ne
 from typing import TYPE_CHECKING
 
 from exactgames.errors import ArgumentError, FileError, ProbabilityError
@@ -64,18 +66,27 @@ class States:
     columns: dict[str, Sequence[PrismValue]]  # of the variables, and of whatever else a term may name
     labelled: Callable[[str], set[int]]
 
-    def values(self, term: PrismTerm, states: Iterable[int]) -> Iterator[tuple[int, PrismValue]]:
-        """Yield each of these states with the exact value of the term in it."""
-        columns = [self.columns[name] for name in term.names]
-        known: dict[tuple[PrismValue, ...], PrismValue] = {}
-        for state in states:
-            key = tuple([column[state] for column in columns])
-            if key not in known:
-                known[key] = evaluate(term, dict(zip(term.names, key)))
-            yield state, known[key]
+    def _points(self, term: PrismTerm, states: Sequence[int]) -> Iterator[tuple[PrismValue, ...]]:
+        """Return the values, in each of these states, of the names in a term."""
+        columns = [map(self.columns[name].__getitem__, states) for name in term.names]
+        return zip(*columns) if columns else repeat((), len(states))
 
-    def satisfying(self, condition: PrismTerm) -> list[int]:
-        return [state for state, holds in self.values(condition, range(self.count)) if holds]
+    def _each(self, term: PrismTerm, states: Sequence[int]) -> Iterator[PrismValue]:
+        return map(cache(lambda point: evaluate(term, dict(zip(term.names, point)))), self._points(term, states))
+
+    def values(self, term: PrismTerm, states: Sequence[int]) -> Iterator[tuple[int, PrismValue]]:
+        """Return each of these states with the exact value of the term in it."""
+        return zip(states, self._each(term, states))
+
+    def cases(self, term: PrismTerm, states: Sequence[int]) -> Iterator[tuple[int, PrismValue]]:
+        """Return the `values` of a term, but only in the first of any states that agree on the names in it."""
+        backwards = states[::-1]
+        return self.values(term, sorted(dict(zip(self._points(term, backwards), backwards)).values()))
+
+    def satisfying(self, condition: PrismTerm, among: Sequence[int] | None = None) -> list[int]:
+        """Return the states in which a term is neither false nor 0."""
+        among = range(self.count) if among is None else among
+        return list(compress(among, map(ne, self._each(condition, among), repeat(0))))
 
     def at(self, state: int) -> str:
         values = (f"{name}={str(self.columns[name][state]).lower()}" for name in self.variables)
@@ -259,7 +270,7 @@ class Restated:
             if self.kind == "ctmc":
                 continue
             total = reduce(partial(applied, "PLUS"), (update.chance for update in updates))
-            for state, value in states.values(total, where if total.names else where[:1]):
+            for state, value in states.cases(total, where):
                 if value != 1:
                     wrong = "do not always add up to 1" if self._is_symbolic(total) else f"add up to {value}, not 1"
                     raise ProbabilityError(f"{states.at(state)}, the probabilities {shown(total)} {wrong}.")
@@ -268,8 +279,7 @@ class Restated:
         """Yield the name, state and amount of each state reward in these states, with None for an amount in symbols."""
         for name, items in self.state_rewards.items():
             for guard, amount in items:
-                holding = [state for state, holds in states.values(guard, where) if holds]
-                for state, value in states.values(amount, holding):
+                for state, value in states.values(amount, states.satisfying(guard, where)):
                     yield name, state, None if self._is_symbolic(amount) else Fraction(value)
 
     def _is_symbolic(self, term: PrismTerm) -> bool:
@@ -278,16 +288,14 @@ class Restated:
     def _check_update(self, update: Update, states: States, where: list[int]) -> None:
         for condition in _conditions_in(update.chance):
             self._compare(condition, states, where)
-        taken, is_symbolic = [], self._is_symbolic(update.chance)
-        for state, chance in states.values(update.chance, where):
-            if not is_symbolic and chance < 0:
+        for state, chance in () if self._is_symbolic(update.chance) else states.cases(update.chance, where):
+            if chance < 0:
                 raise ProbabilityError(f"{states.at(state)}, the probability {shown(update.chance)} is negative.")
-            if chance != 0:
-                taken.append(state)
+        taken = where if update.chance.value else states.satisfying(update.chance, where)
         for name, term in update.assignments:
             if name in self.ranges:
                 low, high = self.ranges[name]
-                for state, value in states.values(term, taken):
+                for state, value in states.cases(term, taken):
                     if not isinstance(value, int | Fraction) or value.denominator != 1:
                         problem = f"{value}, which is no whole number. Use floor or ceil"
                     elif not low <= value <= high:
