@@ -60,7 +60,7 @@ endmodule
 
 def ours(folder: Path, case: Case) -> Callable[[], object]:
     load_ours()
-    for module in "decisions.float_strategy", "linalg.dense", "linalg.lifting":
+    for module in "properties.proposed_strategy", "linalg.dense", "linalg.lifting":
         import_module(f"exactgames.{module}")
     import_module("scipy.sparse.csgraph")
     solve = solving(folder / case.file, case.property, case.constants)

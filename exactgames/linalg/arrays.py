@@ -117,6 +117,13 @@ class Weights:
 
         return csr_matrix((entries, self.targets, self.starts), self.shape)
 
+    def row_sums(self, entries: Wholes) -> Wholes:
+        """Return the sum of these entries in each row. No row may be empty."""
+        fits = (
+            entries.dtype != object and bit_length(entries) + int(self.counts.max(initial=1)).bit_length() <= WORD_BITS
+        )
+        return np.add.reduceat(entries if fits else entries.astype(object), self.starts[:-1])
+
     def __matmul__(self, x: Wholes) -> Wholes:
         if x.dtype != object and self.weights.dtype != object and bit_length(x) + self.sum_bits <= WORD_BITS:
             return self.matrix(self.weights) @ x

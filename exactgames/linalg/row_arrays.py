@@ -63,7 +63,7 @@ class RowArrays(Deferred[Row]):
         return Row(tuple(targets.tolist()), *self.laws[self.kinds[place]]) if len(targets) else NO_MOVES
 
     def items(self) -> list[Row]:
-        numbers, laws = np.arange(len(self)).astype(object), self.laws  # so that each number is one object
+        numbers, laws = np.arange(self.targets.max(initial=0) + 1).astype(object), self.laws  # each is then one object
         targets = tuple(numbers[self.targets].tolist())
         ends = zip(pairwise(self.starts.tolist()), self.kinds.tolist())
         return [Row(targets[first:end], *laws[kind]) if end > first else NO_MOVES for (first, end), kind in ends]

@@ -7,99 +7,72 @@ chance is 0 or 1 are found first, from the graph alone (Baier and Katoen, 2008).
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from typing import TypeAlias
 
 from gmpy2 import mpq
 
 from exactgames.chain.data import NO_MOVES
 from exactgames.decisions.arena import Arena, Option
-from exactgames.decisions.horizons import TOTAL, Horizon
 from exactgames.decisions.solving import solved
-from exactgames.decisions.strategy_iteration import solve
+from exactgames.decisions.strategy_iteration import solve, solve_average
 from exactgames.linalg.components import components_from, members_of
-from exactgames.linalg.reachability import forced_to
-from exactgames.linalg.rows import Row, Vector
+from exactgames.linalg.rows import Row, Unsuited, Vector
 from exactgames.linalg.solver import Method
 from exactgames.numbers.convert import over_one_denominator
 from exactgames.numbers.types import Scalar
-from exactgames.properties.query import Query, may_reach, within_steps
+from exactgames.properties.process import Mask, Process, mask
+from exactgames.properties.query import Query, within_steps
 
 Options: TypeAlias = Sequence[Sequence[Option]]
-Rows: TypeAlias = Sequence[Sequence[Row]]
 
+FEW_STATES = 150  # for which floats are not worth setting up
 MANY_STATES = 30_000
-_NO_OPTION = Option(None, NO_MOVES, None)
 
 
-def _sure(rows: Rows, goal: frozenset[int], barred: Collection[int], aim: int) -> tuple[set[int], set[int]]:
+def _sure(process: Process, is_goal: Mask, aim: int) -> tuple[Mask, Mask]:
     """Return the states where the best strategy for this aim may reach the goal, and those where it is sure to."""
-    everywhere = set(range(len(rows)))
     if aim < 0:
-        possible = forced_to([() if i in barred else [row.targets for row in own] for i, own in enumerate(rows)], goal)
-        return possible, everywhere - may_reach(rows, everywhere - possible, goal)
-    possible = sure = may_reach(rows, goal, barred)
-    while len(sure) < len(rows):
-        staying = [
-            [row for row in own if sure.issuperset(row.targets)] if i in sure else [] for i, own in enumerate(rows)
-        ]
-        if (fewer := may_reach(staying, goal, barred)) == sure:
-            break
+        possible = process.must_risk(is_goal)
+        return possible, ~process.may_reach(~possible)
+    possible = sure = process.may_reach(is_goal)
+    while not sure.all() and ((fewer := process.may_reach(is_goal, process.staying(sure))) != sure).any():
         sure = fewer
     return possible, sure
 
 
-def _values(
-    options: Options,
-    payoffs: Mapping[int, mpq],
-    wanted: Collection[int],
-    aim: int,
-    method: Method,
-    horizon: Horizon = TOTAL,
-) -> dict[int, mpq]:
-    """Return the value under best play of each `wanted` state, in the game that ends at the states with `payoffs`."""
-    onward: dict[int, int] = {}  # past states that have one sure move, and earn nothing by it
-    is_total = horizon == TOTAL
+def _solved(process: Process, wanted: list[int], aim: int, method: Method) -> list[mpq]:
+    """Return the best values of the `wanted` states. The last state is the only ending. A minimiser must reach it."""
+    size = len(process.counts) - 1
+    if size > FEW_STATES:
+        from exactgames.properties.proposed_strategy import checked_values
 
-    def beyond(i: int) -> int:
-        passed = []
-        while i not in onward:
-            onward[i], (_, row, rewards) = i, options[i][0] if options[i] else _NO_OPTION
-            if i not in payoffs and len(options[i]) == len(row.targets) == 1 and not rewards and is_total:
-                passed.append(i)
-                i = row.targets[0]
-        onward.update(dict.fromkeys(passed, onward[i]))
-        return onward[i]
-
-    states = list(dict.fromkeys(map(beyond, wanted)))
-    place, kept = {i: k for k, i in enumerate(states)}, list[list[Option]]()
-    for i in states:
-        distinct: dict[Hashable, Option] = {}
-        for action, row, rewards in () if i in payoffs else options[i]:
-            targets = []
-            for j in row.targets:
-                if (j := onward[j] if j in onward else beyond(j)) not in place:
-                    place[j] = len(states)
-                    states.append(j)
-                targets.append(place[j])
-            moves = Row(tuple(targets), row.weights, row.divisor)
-            key = (moves.targets, row.weights, rewards) if len(options[i]) > 1 else None  # fractions hash slowly
-            distinct[key] = Option(action, moves, rewards)
-        kept.append(list(distinct.values()))
-    endings = {k: payoffs[i] for i, k in place.items() if i in payoffs}
-    arena = Arena(states, kept, [0] * len(kept), endings, {}, aim)
+        with suppress(Unsuited):
+            return list(map(checked_values(process, aim, method).at, wanted))
+    options = _without_free_loops(process.options(), set(range(size)))
+    arena = Arena(range(size + 1), options, [0] * (size + 1), {size: mpq(0)}, {}, aim)
     # Models tie in many states, and each tie needs exact values, so bounds gain nothing until those are many.
-    valuation = solve(arena, method) if is_total and len(kept) < MANY_STATES else solved(arena, method, horizon)
-    valuation.work_out(place[onward[i]] for i in wanted)
-    return {i: valuation.at(place[onward[i]]) for i in wanted}
+    valuation = solve(arena, method) if size < MANY_STATES else solved(arena, method)
+    valuation.work_out(wanted)
+    return list(map(valuation.at, wanted))
 
 
-def _chances(options: Options, rows: Rows, query: Query, wanted: Collection[int], method: Method) -> dict[int, mpq]:
-    possible, sure = _sure(rows, query.goal or frozenset(), query.barred, query.aim)
-    payoffs = {i: mpq(i in sure) for i in range(len(rows)) if i in sure or i not in possible}
-    if query.aim > 0:
-        options = _without_free_loops(options, possible - sure)
-    return _values(options, payoffs, wanted, query.aim, method)
+def _until_the_goal(
+    options: Options, query: Query, wanted: Collection[int], has_reward: bool, method: Method
+) -> dict[int, Scalar | float]:
+    """Return the best chance of the goal or, if there is a reward, its best total until then, for each wanted state."""
+    is_goal, is_barred, is_wanted = (mask(len(options), own) for own in (query.goal or (), query.barred, wanted))
+    process, kept = Process.of(options, is_goal, is_barred, is_wanted)
+    is_goal, is_wanted = is_goal[kept], is_wanted[kept]
+    possible, sure = _sure(process, is_goal, -query.aim if has_reward else query.aim)
+    is_allowed = process.staying(sure) if has_reward else (possible & ~sure)[process.owners]
+    part, members = process.part(is_allowed, is_wanted, sure & (not has_reward))
+    known = (math.inf, mpq(0)) if has_reward else (mpq(0), mpq(1))
+    values = dict(zip(kept[is_wanted].tolist(), map(known.__getitem__, sure[is_wanted].tolist())))
+    if places := is_wanted[members].nonzero()[0].tolist():
+        values.update(zip(kept[members[places]].tolist(), _solved(part, places, query.aim, method)))
+    return values
 
 
 def _without_free_loops(options: Options, among: set[int]) -> Options:
@@ -131,17 +104,6 @@ def _without_free_loops(options: Options, among: set[int]) -> Options:
     return merged
 
 
-def _until_the_goal(options: Options, rows: Rows, query: Query, method: Method) -> dict[int, Scalar | float]:
-    goal = query.goal or frozenset()
-    _, sure = _sure(rows, goal, (), -query.aim)
-    if query.aim < 0:
-        staying = [[option for option in offered if sure.issuperset(option.row.targets)] for offered in options]
-        options = _without_free_loops(staying, sure - goal)
-    wanted = [i for i in query.starts if i in sure]
-    values = _values(options, dict.fromkeys(goal, mpq(0)), wanted, query.aim, method)
-    return {i: values.get(i, math.inf) for i in query.starts}
-
-
 def on_choices(options: Options, query: Query, has_reward: bool, method: Method) -> Mapping[int, Scalar | float]:
     """Return the value of the query from each of its starts.
 
@@ -154,15 +116,16 @@ def on_choices(options: Options, query: Query, has_reward: bool, method: Method)
             for i, offered in enumerate(options)
         ]
     if query.is_share or query.goal is None:
-        return _values(options, {}, query.starts, query.aim, method, Horizon(is_average=True))
-    rows = [[option.row for option in offered] for offered in options]
-    if has_reward:
-        return _until_the_goal(options, rows, query, method)
-    if query.last is None and not query.first:
-        return _chances(options, rows, query, query.starts, method)
+        arena = Arena(range(len(options)), list(options), [0] * len(options), {}, {}, query.aim)
+        valuation = solve_average(arena, method)
+        return {i: valuation.at(i) for i in query.starts}
+    if has_reward or (query.last is None and not query.first):
+        return _until_the_goal(options, query, query.starts, has_reward, method)
 
     def unbounded() -> Vector:
-        return Vector(*over_one_denominator(list(_chances(options, rows, query, range(len(rows)), method).values())))
+        chances = _until_the_goal(options, query, range(len(options)), False, method)
+        return Vector(*over_one_denominator([chances[i] for i in range(len(options))]))
 
+    rows = [[option.row for option in offered] for offered in options]
     chances = within_steps(rows, query, unbounded)
     return {i: chances.at(i) for i in query.starts}

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import exactgames as eg
+from exactgames.properties import on_choices, process
 
 SIZE = 5
 
@@ -99,6 +100,61 @@ def test_decision_processes(seed):
             assert eg.property_value(path, f'P{best.__name__}=? [ "safe" U{bound} "goal" ]') == model.within(
                 *steps, best
             )
+
+
+@pytest.mark.parametrize("seed", range(100, 160))
+def test_decision_processes_by_the_methods_for_large_ones(seed, monkeypatch):
+    monkeypatch.setattr(on_choices, "FEW_STATES", 0)
+    monkeypatch.setattr(process, "FEW_MOVES", 0)
+    model = Model(seed, most_choices=2)
+    path, every = model.drn("MDP"), list(map(model.values, model.policies()))
+    for best, text in product([min, max], list(every[0])[:3]):
+        assert eg.property_value(path, text.format(best.__name__)) == best(values[text] for values in every), text
+
+
+def ladder(choices, rewards):
+    """Write a model whose last state is the goal, and whose state before that is a trap."""
+    size = len(choices) + 2
+    lines = ["@type: MDP", "@reward_models", "cost", "@nr_states", str(size), "@model"]
+    for i, own in enumerate([*choices, [{size - 2: 1}], [{size - 1: 1}]]):
+        lines.append(f"state {i} {'init' * (i == 0)} {'goal' * (i == size - 1)}")
+        for k, moves in enumerate(own):
+            lines += [f"action {k} [{rewards(i, k)}]", *(f"{j} : {p}" for j, p in moves.items())]
+    Path("m.drn").write_text("\n".join(lines) + "\n")
+    return "m.drn"
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_long_ways_against_backward_induction(seed):
+    """Most states have one sure move, and some choices differ by less than floats can tell."""
+    rng, size = random.Random(seed), 900
+
+    def choice(i):
+        near, far = i + 1 + (i + 1 == size), min(i + rng.randint(2, 5), size + 1)
+        chance = rng.choice([1, 1, Fraction(1, 2), Fraction(1, 2) + Fraction(1, 10**30)])
+        other = size if seed % 2 and rng.random() < 0.1 else far + (far == size)
+        return {near: 1} if chance == 1 or near == other else {near: chance, other: 1 - chance}
+
+    choices = [[choice(i) for _ in range(rng.choice([1, 1, 2]))] for i in range(size)]
+    costs = [
+        [rng.choice([0, 1, Fraction(1, 3), 2 ** (15 * (seed // 2 + 1))]) for _ in range(2)] for _ in range(size + 2)
+    ]
+    path = ladder(choices, lambda i, k: costs[i][k])
+    for best, letter in product([min, max], "PR"):
+        values = {size: 0, size + 1: 1} if letter == "P" else {size: math.inf, size + 1: 0}
+        for i in reversed(range(size)):
+            worths = [[p * values[j] for j, p in moves.items()] for moves in choices[i]]
+            paid = zip(worths, costs[i] if letter == "R" else [0, 0])
+            values[i] = best(math.inf if math.inf in worth else sum(worth) + cost for worth, cost in paid)
+        assert eg.property_value(path, f'{letter}{best.__name__}=? [ F "goal" ]') == values[0]
+
+
+@pytest.mark.parametrize("length", [2, 3, 7])
+def test_a_circle_of_sure_moves(length):
+    circle = [[{i % length + 1: 1}] for i in range(1, length + 1)]
+    path = ladder([[{1: 1}, {length + 2: 1}], *circle], lambda i, k: 2**60 * k)
+    texts = [f'{operator}=? [ F "goal" ]' for operator in ("Pmin", "Pmax", "Rmin", "Rmax")]
+    assert [eg.property_value(path, text) for text in texts] == [0, 1, 2**60, math.inf]
 
 
 @pytest.mark.parametrize("seed", range(40))
