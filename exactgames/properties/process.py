@@ -11,10 +11,11 @@ import numpy as np
 from gmpy2 import mpq
 from numpy.typing import NDArray
 
+from exactgames.analysis.structure import reached_in_order
 from exactgames.decisions.arena import Option
 from exactgames.decisions.option_arrays import OptionArrays
 from exactgames.linalg.arrays import WORD_BITS, Places, Weights, Wholes, bit_length, compact, product, runs, starts_of
-from exactgames.linalg.reachability import forced_to, leading_to
+from exactgames.linalg.reachability import forced_to
 from exactgames.linalg.row_arrays import RowArrays
 from exactgames.numbers.convert import over_one_denominator
 
@@ -39,10 +40,10 @@ def _reached(sources: Places, targets: Places, is_root: Mask) -> Mask:
         from exactgames.linalg.component_arrays import is_reached
 
         return is_reached(csr_matrix((np.ones(len(sources)), (sources, targets)), (size, size)), is_root)
-    arriving: list[list[int]] = [[] for _ in range(size)]
+    onward: list[list[int]] = [[] for _ in range(size)]
     for i, j in zip(sources.tolist(), targets.tolist()):
-        arriving[j].append(i)
-    return mask(size, leading_to(arriving, is_root.nonzero()[0].tolist()))
+        onward[i].append(j)
+    return mask(size, reached_in_order(is_root.nonzero()[0].tolist(), onward.__getitem__))
 
 
 def _shortcuts(
