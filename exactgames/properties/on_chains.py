@@ -11,12 +11,26 @@ from exactgames.analysis.hitting import ending_at, reaching
 from exactgames.analysis.structure import Structure
 from exactgames.chain.data import ChainData
 from exactgames.linalg.components import all_members, members_of
-from exactgames.linalg.reachability import MANY_STATES, leading_to
+from exactgames.linalg.reachability import MANY_STATES
 from exactgames.linalg.rows import Vector
-from exactgames.linalg.solver import Method
+from exactgames.linalg.solver import Method, in_arrays
 from exactgames.numbers.convert import divide
 from exactgames.numbers.types import Scalar
 from exactgames.properties.query import Query, within_steps
+
+
+def _ended_early(data: ChainData, goal: frozenset[int], stopped: frozenset[int]) -> ChainData:
+    """Return the chain that also ends wherever it cannot lead to the goal, as most states of a large model may not."""
+    import numpy as np
+
+    from exactgames.linalg.component_arrays import graph_of, is_reached
+    from exactgames.properties.process import mask
+
+    rows = in_arrays(data.rows)
+    places = np.where(mask(len(rows), stopped), -1, np.arange(len(rows)))
+    moving = rows.picked(places)
+    places[~is_reached(graph_of(moving.starts, moving.targets).T, mask(len(rows), goal))] = -1
+    return replace(data, rows=rows.picked(places), endings=frozenset(np.flatnonzero(places < 0).tolist()))
 
 
 def _chances(data: ChainData, query: Query, method: Method) -> Vector:
@@ -25,12 +39,8 @@ def _chances(data: ChainData, query: Query, method: Method) -> Vector:
     def unbounded() -> Vector:
         roots = range(len(data.states)) if query.first else query.starts
         stopped = goal | query.barred
-        if len(data.rows) > MANY_STATES:  # most states of a large model often cannot lead to the goal
-            successors = [row.targets for row in data.rows]
-            for i in stopped:
-                successors[i] = ()
-            stopped |= set(range(len(successors))) - leading_to(successors, goal)
-        return reaching(Structure(ending_at(data, stopped), roots), goal, method)
+        ended = _ended_early(data, goal, stopped) if len(data.rows) > MANY_STATES else ending_at(data, stopped)
+        return reaching(Structure(ended, roots), goal, method)
 
     if query.last is None and not query.first:
         return unbounded()

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import exactgames as eg
-from exactgames.properties import on_choices, process
+from exactgames.properties import on_chains, on_choices, process
 
 SIZE = 5
 
@@ -158,7 +158,8 @@ def test_a_circle_of_sure_moves(length):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_chains(seed):
+def test_chains(seed, monkeypatch):
+    monkeypatch.setattr(on_chains, "MANY_STATES", SIZE * (seed % 2))
     model = Model(seed, most_choices=1)
     path = model.drn("DTMC")
     for text, value in model.values([0] * SIZE).items():
