@@ -18,6 +18,7 @@ from exactgames.explore.numbering import require_state
 from exactgames.linalg.rows import Row, row_in_proportion
 from exactgames.numbers.convert import divide, sums_by_key
 from exactgames.numbers.types import Scalar
+from exactgames.runtime.garbage import rarely_collected
 from exactgames.runtime.usercode import require_function
 
 Rewards = tuple[Scalar, ...]  # of one move: its own, and then each named one
@@ -25,9 +26,10 @@ BlockMoves = dict[tuple[int, Rewards], Scalar]  # the probability of each block 
 
 
 def _moves(data: ChainData, i: int) -> Iterator[tuple[int, tuple[Scalar, ...], Scalar]]:
+    tables, divisor = data.named_rewards.values(), data.rows[i].divisor
     for j, weight, reward in data.weighted(i):
-        named = (table.get((i, j), 0) for table in data.named_rewards.values())
-        yield j, (reward, *named), divide(weight, data.rows[i].divisor)
+        rewards = (reward, *[table.get((i, j), 0) for table in tables]) if tables else (reward,)
+        yield j, rewards, divide(weight, divisor)
 
 
 def _law(data: ChainData, i: int, block_of: Sequence[int]) -> BlockMoves:
@@ -73,10 +75,12 @@ def _coarsest(data: ChainData) -> list[int]:
 
 
 def _require_alike(data: ChainData, i: int, first: int, block_of: list[int], names: list[State]) -> None:
+    one, other = _law(data, first, block_of), _law(data, i, block_of)
+    if one == other:  # as it is for an ending only with another, since no other state lacks moves
+        return
     pair = f"key merges states {brief(data.states[first])} and {brief(data.states[i])}"
     if (i in data.endings) != (first in data.endings):
         raise ArgumentError(f"{pair}, but only one of them is an ending.")
-    one, other = _law(data, first, block_of), _law(data, i, block_of)
     for move in [*one, *other]:
         if one.get(move, 0) != other.get(move, 0):
             paying = f" for the reward {move[1][0]}" if data.rewards else ""
@@ -86,6 +90,7 @@ def _require_alike(data: ChainData, i: int, first: int, block_of: list[int], nam
             )
 
 
+@rarely_collected()
 def lump(data: ChainData, key: UserFunction | None) -> ChainData:
     if key is not None:
         require_function("key", key, "lambda hand: tuple(sorted(hand))")
@@ -99,10 +104,10 @@ def lump(data: ChainData, key: UserFunction | None) -> ChainData:
     firsts = list(first_of.values())
     names = [data.states[i] if key is None else marks[i] for i in firsts]
     for i, k in enumerate(block_of):
-        if i == firsts[k]:
-            require_state(names[k], f"The key of state {brief(data.states[i])}")
-        else:
+        if i != firsts[k]:
             _require_alike(data, i, firsts[k], block_of, names)
+        elif key is not None:
+            require_state(names[k], f"The key of state {brief(data.states[i])}")
     quotient = _quotient(data, block_of, firsts, names)
     return replace(quotient, twins=data.twins) if key is None else quotient
 

@@ -31,6 +31,7 @@ MOST_SUGGESTED = 2000  # states that are searched for the one nearest to a missp
 LONGEST_DECIMAL = 10_000  # bits; Python refuses to parse a whole number of many more, unless it is in hexadecimal
 
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]*)(?:\.0+)?")  # pandas writes 3.0 for 3 in a column with gaps
+_WHOLES = re.compile(r"\((?:(?:0|-?[1-9][0-9]{0,18}), )+(?:0|-?[1-9][0-9]{0,18})\)")  # the commonest kind of state
 _LITERAL_OPENINGS = ("(", "'", '"', "frozenset(", "Fraction(", "float(", "True", "False")
 _CONSTRUCTORS: dict[str, Callable[..., object]] = {"frozenset": frozenset, "Fraction": Fraction, "float": float}
 
@@ -122,7 +123,7 @@ def is_storable(state: object, depth: int = 0) -> bool:
     """Return whether the state is built only of what a file can hold without naming a class."""
     if isinstance(state, tuple | frozenset):
         enforce("nesting", depth + 1, "A state is nested too deeply")
-        return all(is_storable(part, depth + 1) for part in state)
+        return all(type(part) is int or is_storable(part, depth + 1) for part in state)
     if isinstance(state, float):
         return not math.isnan(state)
     return state is None or isinstance(state, str | numbers.Rational)
@@ -134,6 +135,8 @@ def state_literal(state: State) -> str:
     >>> state_literal((1, True, 1.0))
     "(1, True, float('1.0'))"
     """
+    if type(state) is int:
+        return _literal_integer(state)
     if isinstance(state, tuple):
         return _tuple_text([state_literal(part) for part in state])
     if isinstance(state, frozenset):
@@ -186,6 +189,8 @@ def state_named(text: str) -> State:
     if whole := _WHOLE.fullmatch(text):
         enforce("digits", len(text), "A state's number is too long")
         return int(mpz(whole[1]))
+    if _WHOLES.fullmatch(text):
+        return tuple(map(int, text[1:-1].split(",")))
     if text.startswith(_LITERAL_OPENINGS):
         with suppress(SyntaxError, ValueError, TypeError, ArithmeticError, RecursionError, MemoryError):
             with silenced("<name>"):  # about a backslash that begins no escape

@@ -1,7 +1,7 @@
 """A chain whose states and moves are all listed, as in a graph, a matrix or a file."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 
 from exactgames.chain.data import NO_MOVES, ChainData, stuck
 from exactgames.chain.moves import State, UserFunction
@@ -68,7 +68,7 @@ def from_moves(
     labelled, named = {}, {}
     for name, states in (labels or {}).items():
         labelled[name] = frozenset(number(state, f"A state labelled {name}") for state in states)
-    rewarded = partial(number, role="A rewarded state")
+    rewarded = cache(partial(number, role="A rewarded state"))
     for name, table in (rewards or {}).items():
         named[name] = {(rewarded(a), rewarded(b)): read_number(reward) for (a, b), reward in table.items()}
     chances = numbering.start(start)

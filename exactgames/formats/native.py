@@ -70,7 +70,7 @@ def write(chain: ListedChain, path: Path) -> None:
 def _laid_out(value: object) -> str:
     """Return a value as JSON. A list has one item on each line, so that files can be read and compared."""
     if isinstance(value, list) and len(value) > 1:
-        return "[\n  " + ",\n  ".join(map(json.dumps, value)) + "\n ]"
+        return "[\n  " + ",\n  ".join(map(json.JSONEncoder(check_circular=False).encode, value)) + "\n ]"
     return json.dumps(value)
 
 
@@ -225,7 +225,7 @@ def encode_state(state: State) -> Json:
     >>> encode_state((1, "a", frozenset({2}), Fraction(1, 3)))
     [1, 'a', {'frozenset': [2]}, {'fraction': '1/3'}]
     """
-    if state is None or isinstance(state, bool | str):
+    if state is None or isinstance(state, bool | str) or (type(state) is int and abs(state) < SAFE_INTEGER):
         return state
     if isinstance(state, tuple):
         return list(map(encode_state, state))

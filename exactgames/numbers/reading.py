@@ -88,6 +88,8 @@ def read_text(text: str) -> mpq | None:
 
 def read_number(value: object) -> "mpq | RationalFunction":
     """Return a user's number as an ``mpq``, or as a ``RationalFunction`` if it holds symbols or irrational parts."""
+    if type(value) is mpq:
+        return value
     if is_sympy(value):
         from exactgames.numbers.symbolic import from_sympy
 

@@ -1,7 +1,9 @@
 """States as text, both ways, and the one reading of what a user types for them."""
 
+import ast
 import json
 import pickle
+import random
 from collections import namedtuple
 from fractions import Fraction as F
 
@@ -125,3 +127,15 @@ def test_until_is_refused_in_the_same_words_for_files_and_games(solve_both_ways,
     from_file, from_game = solve_both_ways(until)
     assert from_file.exit_code == from_game.exit_code == 2
     assert from_file.stderr == from_game.stderr and words in from_file.stderr
+
+
+def test_tuples_of_whole_numbers_are_read_as_python_reads_them():
+    rng = random.Random(0)
+    for _ in range(500):
+        parts = rng.choices(["0", "-0", "7", "-12", "007", "9" * 19, "9" * 20, "1_0", "", "-"], k=rng.randint(2, 3))
+        text = f"({', '.join(parts)})"
+        try:
+            expected = ast.literal_eval(text)
+        except (SyntaxError, ValueError):
+            expected = text
+        assert state_named(text) == expected

@@ -193,7 +193,7 @@ def _require_whole_rate(sheet: Spreadsheet, line: Line, columns: Columns) -> Non
 
 
 def _is_marked(line: Line, column: int | None) -> bool:
-    return column is not None and yes_or_no(line.at(column), line.place(column))
+    return column is not None and bool(line.at(column)) and yes_or_no(line.at(column), line.place(column))
 
 
 def _mark(listing: Listing, sheet: Spreadsheet, line: Line, columns: Columns, state: State) -> None:

@@ -116,6 +116,7 @@ class _DrnReader:
         self.exit_rate = ""  # that the latest state claims, in continuous time
         self.rewarded: set[Written] = set()
         self._counts_moves = on_moves
+        self._amounts: dict[str, dict[str, Scalar]] = {}  # by the text in the brackets
         lines = numbered_lines(text)
         self._read_header(lines)
         self._read_body(lines)
@@ -226,6 +227,8 @@ class _DrnReader:
         """Return the rewards in brackets after a state or an action by name, without those that are 0."""
         if not rewards:
             return {}
+        if rewards in self._amounts:
+            return self._amounts[rewards]
         texts, heading = rewards.split(","), self.header.get("@reward_models", "")
         names = heading.split()
         if len(names) < len(texts):  # a space follows each name, even an empty one
@@ -236,7 +239,8 @@ class _DrnReader:
             self.listing.rewards.setdefault(name, {})
         values = [self._value(text, line) for text in texts]
         self.rewarded.update(value for value in values if value.is_rational)
-        return {name: value.number for name, value in zip(names, values) if value.number != 0}
+        self._amounts[rewards] = {name: value.number for name, value in zip(names, values) if value.number != 0}
+        return self._amounts[rewards]
 
 
 def _require_unrounded(reader: _DrnReader, source: SourceFile) -> None:
