@@ -215,7 +215,7 @@ class Chain(MarkovChain[S], ListedChain[S]):
         return self
 
     def _long_states(self, times: int = 1) -> int:
-        return len(self.states) if is_long(self._data, times) else 0
+        return len(self._data.states) if is_long(self._data, times) else 0
 
     def _first_turns(self, turns: int) -> ChainData:
         return self._data
@@ -272,7 +272,7 @@ class Chain(MarkovChain[S], ListedChain[S]):
 
     def __repr__(self) -> str:
         time = "" if self._data.rates is None else "in continuous time "
-        return f"<Chain {time}with {len(self.states):,} states, {len(self._data.endings):,} of them endings>"
+        return f"<Chain {time}with {len(self._data.states):,} states, {len(self._data.endings):,} of them endings>"
 
     def _repr_markdown_(self) -> str:
         from exactgames.report.notebook import chain_markdown

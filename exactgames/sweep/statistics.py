@@ -254,7 +254,7 @@ KINDS: tuple[Kind, ...] = (
     Kind("sf", lambda asked: asked.law.sf(asked.number), of_law=True, takes="a turn", is_chance=True),
     Kind("at_least", lambda asked: asked.law.at_least(asked.number), of_law=True, takes="a turn", is_chance=True),
     Kind("reached", lambda asked: asked.chain.length(**asked.how)._number(lambda law: law.finite()), is_chance=True),
-    Kind("states", lambda asked: len(asked.result._shown_chain().states)),
+    Kind("states", lambda asked: len(asked.result._shown_chain()._data.states)),
     Kind("value", lambda asked: asked.play.value, by_state=lambda asked: asked.play.values),
     Kind(
         "outcome",
