@@ -64,6 +64,7 @@ def is_traceable(game: Game, reach: Reach) -> bool:
     if any(hasattr(type(value), "cache_info") or hasattr(type(value), "__missing__") for value in reach.objects):
         return False
     written = [f for f in (*reach.functions, *own) if not str(f.__module__).startswith("namedtuple_")]
+    written = [f for f in written if getattr(f, "__name__", "") != "__annotate__"]  # which Python 3.14 gives a class
     definitions = [definition_of(f) if isinstance(f, FunctionType) else None for f in written]
     return all(node and not mutations(node) and not outer_names(node) for node in definitions)
 
