@@ -30,7 +30,7 @@ from hypothesis import strategies as st
 
 import exactgames as eg
 from exactgames.explore import exploration, explorer, traced_rules
-from exactgames.explore.programs import runs, search
+from exactgames.explore.programs import growth, runs, search
 from exactgames.explore.tracing import levels, state_arrays, tracers
 from exactgames.explore.tracing.guards import Guard, Tree
 from exactgames.explore.tracing.terms import slot_terms, value_of
@@ -385,6 +385,12 @@ def test_depth_costs_no_runs(monkeypatch):
     counted = count_runs(monkeypatch)
     assert eg.exact(ruin, 1, 3000).mean() == 2999
     assert counted["runs"] < 200 and counted["draws"] < 2000
+
+
+def test_one_long_game_that_repeats_nothing_is_not_taken_for_a_huge_one():
+    assert growth._states([(0, (square,)) for square in range(0, 9000, 3)]) < 9000
+    assert growth._states([(0, (square, square * 7 % 9000)) for square in range(0, 9000, 3)]) > 10**6
+    assert growth._states([(shape, ()) for shape in range(3000)]) > 10**6
 
 
 def test_a_long_loop_is_one_shape(monkeypatch):

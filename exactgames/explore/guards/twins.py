@@ -12,7 +12,7 @@ from exactgames.errors import RulesError, brief
 from exactgames.explore.numbering import Numbering
 from exactgames.runtime.limits import limit
 
-STATES_FOR_A_TWIN = 40  # of the limit; two more twins are checked for each state that there is
+STATES_FOR_A_TWIN = 160  # of the limit; two more twins are checked for each state that there is
 
 
 def next_states(results: list[object]) -> list[object]:

@@ -1,8 +1,9 @@
 """What the judge of growth asks of a program besides: its cost in steps, and the depth of its games."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
+from math import prod
 from typing import NoReturn
 
 from exactgames.explore.guards.growth import GrowthWatch, Overgrown
@@ -28,10 +29,22 @@ MANY_GAMES = 300
 STATES_INSPECTED = 60
 
 
-def _kinds(sample: list[int]) -> int:
+def _kinds(sample: Sequence[Hashable]) -> int:
     """Chao's lower estimate of the kinds that there are: those that come only once stand for many that do not come."""
     counts = Counter(Counter(sample).values())
     return counts.total() + counts[1] * (counts[1] - 1) // (2 * counts[2] + 2)
+
+
+def _states(sample: Sequence[tuple[int, tuple[int, ...]]]) -> int:
+    """Estimate the states from a sample of shapes with their values.
+
+    A few long games that only go forwards repeat nothing, so the estimate is held to the boxes that their values span.
+    """
+    by_shape = defaultdict[int, list[tuple[int, ...]]](list)
+    for shape, values in sample:
+        by_shape[shape].append(values)
+    cells = sum(prod(max(column) - min(column) + 1 for column in zip(*own)) for own in by_shape.values())
+    return min(_kinds(sample), cells * _kinds([shape for shape, _ in sample]) // max(len(by_shape), 1))
 
 
 class ProgramGrowth(GrowthWatch):
@@ -97,7 +110,8 @@ class ProgramGrowth(GrowthWatch):
     def _estimate(self, running: int, depth: int, spent: int) -> None:
         """Estimate the states and the commands from random games. Each value that gets pinned takes a command."""
         runner, slots = self.runner, self.runner.slots
-        met: list[tuple[int, int, int]] = []  # how far into its game each state came, its command, and itself
+        # For each state: how far into its game it came, its shape, and the values that are pinned and that are kept.
+        met: list[tuple[int, int, tuple[int, ...], tuple[int, ...]]] = []
         latest: list[Departure] = []
         last_step, games, have_all_ended, first = runner.steps + spent // ESTIMATING_SHARE, 0, True, 0
 
@@ -106,9 +120,9 @@ class ProgramGrowth(GrowthWatch):
             kept = [
                 (site, numbers[place]) for place, site, marks in holes if site.key in slots.kept and marks.above is None
             ]
-            pinned = [value for site, value in kept if site.name in slots.pinned]
-            command, state = hash((key, *pinned)), hash((key, *(value for _, value in kept)))
-            met.append((len(met) - first, *((0, 0) if sighting.result else (command, state))))
+            pinned = tuple([value for site, value in kept if site.name in slots.pinned])
+            state = (0, (), ()) if sighting.result else (hash(key), pinned, tuple([value for _, value in kept]))
+            met.append((len(met) - first, *state))
             if len(met) % 50 == 0 and not sighting.result:
                 latest.append(Departure(sighting.visit()))
 
@@ -119,7 +133,8 @@ class ProgramGrowth(GrowthWatch):
             self._longest = max(self._longest, way.depth if way else 0)
         met.sort()
         lasts = [met[-len(met) // share :] for share in (1, 4, 16)]
-        commands, states = (max(_kinds([each[which] for each in last]) for last in lasts) for which in (1, 2))
+        commands = max(_states([(shape, pinned) for _, shape, pinned, _ in last]) for last in lasts)
+        states = max(_states([(shape, kept) for _, shape, _, kept in last]) for last in lasts)
         commands = max(commands, sum(not shape.is_ending for shape in self.teacher.shapes))
         cost = commands * running / max(len(self.teacher.commands), 1) + states
         if cost > self._most_steps or states > self._most_states:
