@@ -36,6 +36,7 @@ from exactgames.numbers.reading import read_rational
 from exactgames.numbers.types import Number, NumberLike, Scalar
 from exactgames.results.markov_chain import NextStates
 from exactgames.results.result import Result
+from exactgames.runtime.garbage import rarely_collected
 from exactgames.runtime.usercode import call, require_function, warn
 
 AIMS = {"max": 1, "min": -1}
@@ -202,8 +203,12 @@ class Play(Result, Generic[S, A]):
         return cast(Sequence[S], self._arena.states)
 
     def _choosing(self) -> Iterable[tuple[int, S, Sequence[Option]]]:
-        """Return the states at which there is something to choose, with their numbers and options."""
-        pairs = enumerate(zip(self._states, self._arena.options))
+        """Return the states at which there is something to choose, with their numbers and options.
+
+        Only the actions of those may be read, since the states of a large game share them.
+        """
+        options = self._arena.options
+        pairs = enumerate(zip(self._states, options.alike() if hasattr(options, "alike") else options))
         return ((i, state, offered) for i, (state, offered) in pairs if offered and offered[0].action is not NO_ACTION)
 
     @cached_property
@@ -217,10 +222,11 @@ class Play(Result, Generic[S, A]):
         [2, 3]
         """
         best, pairs = self._valuation.best, self._arena.pairs
-        moves = {
-            state: Both(*map(list, self._mixtures(i))) if i in pairs else [offered[k].action for k in best[i]]
-            for i, state, offered in self._choosing()
-        }
+        with rarely_collected():
+            moves = {
+                state: Both(*map(list, self._mixtures(i))) if i in pairs else [offered[k].action for k in best[i]]
+                for i, state, offered in self._choosing()
+            }
         return cast(dict[S, list[A]], moves)
 
     def _mixtures(self, i: int) -> Both[dict[object, Number]]:
@@ -308,7 +314,7 @@ class Play(Result, Generic[S, A]):
         if player not in (0, 1):
             raise ArgumentError(f"player must be 0 or 1, not {brief(player)}.")
         is_listed = isinstance(strategy, Sequence) or hasattr(strategy, "ndim")
-        if is_listed and arena.states == list(range(len(arena.states))):
+        if is_listed and list(arena.states) == list(range(len(arena.states))):
             strategy = dict(enumerate(strategy))  # type: ignore[arg-type]  # a policy, as pymdptoolbox gives it
             if len(strategy) > len(arena.states):
                 raise ArgumentError(f"The strategy lists {len(strategy)} actions for {len(arena.states)} states.")

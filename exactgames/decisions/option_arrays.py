@@ -49,6 +49,10 @@ class OptionArrays(Deferred[Sequence[Option]]):
         laws = [(tuple(option.row.weights), option.row.divisor) for option in samples]
         return counts, RowArrays(starts, self.moves.targets, kinds, laws), samples
 
+    def alike(self) -> list[Sequence[Option]]:
+        """Return for each state options that are its own in all but their targets."""
+        return list(map(self.by_kind.__getitem__, self.moves.kinds.tolist()))
+
     def __len__(self) -> int:
         return len(self.moves)
 

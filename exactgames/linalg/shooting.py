@@ -105,6 +105,7 @@ class ShootingBlock:
         (*values, miss), denominator = self._shot(0, b)
         rise, scale = mpq(-miss, self._factors[-1]).as_integer_ratio()
         values = [x * scale + rise * factor for x, factor in zip(values, self._factors)]
-        if (common := gcd(denominator := denominator * scale, *values)) > 1:
+        denominator *= scale
+        if (common := gcd(denominator, sum(values), *values)) > 1:  # the sum makes the gcd small at once
             values = [divexact(value, common) for value in values]
         return Vector(values, denominator // common)

@@ -268,7 +268,7 @@ def stated(game, form, pays, pair):
         options = [
             [(action, [*row.moves()], row.divisor, paid) for action, row, paid in own] for own in play._arena.options
         ]
-        return list(play._arena.states), options, play.value
+        return list(play._arena.states), options, play.value, play.moves
     chain = (eg.Chain.from_play if form == "turn" else eg.Chain.from_rules)(first, module[form], until=until)
     return list(chain.states), list(map(chain.moves, chain.states)), chain.total().mean()
 
@@ -329,6 +329,16 @@ def test_a_chain_in_arrays_takes_a_reward_in_symbols(monkeypatch):
     assert not isinstance(chain._data.rows, list)
     fee = sympy.Symbol("fee")
     assert chain.length().mean() * fee == chain.total(lambda *_: fee).mean()
+
+
+def test_a_traced_game_follows_a_list_of_actions(monkeypatch):
+    for name in "STATES_BEFORE_TRACING", "WIDE_FRONTIER", "STATES_FOR_A_LEVEL":
+        monkeypatch.setattr(explorer, name, 0)
+    play = eg.best_play(
+        0, lambda _: [1, 2], lambda at, step, _: at + step, until=lambda at: at > 8, payoff=lambda at: at
+    )
+    assert not isinstance(play._arena.options, list)
+    assert (play.value, play.following([1] * 11).value) == (10, 9)
 
 
 def test_rules_that_keep_what_they_see_get_no_tracers():
