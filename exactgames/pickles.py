@@ -26,6 +26,7 @@ MOVED = {
     "decisions.best_play": "play",
     "decisions.part:Valuation": "decisions.part:StateValues",
     "decisions.play": "play",
+    "explore.guards.growth:TooManyStates": "explore.guards.growth:Overgrown",
     "explore.programs.places": "explore.programs.state_table",
     "explore.programs.stand_ins.tallies": "explore.tracing.terms",
     "explore.replay.tangles": "explore.replay.dependent_uniforms",
