@@ -28,6 +28,7 @@ LONGEST_RUN = 30_000  # states of small components that are factored together
 ALWAYS_FACTORED = 500  # states; even dense factors are quick
 MOST_KEPT = 100_000  # states whose quick factors are kept; SuperLU reserves far more memory than they need
 FIRST_ROUNDS = 60  # of iterating, before the cost of factoring is estimated
+QUICK_GAIN = 2.0**-10  # in one restart, after which that estimate is not worth its time and memory
 MOST_ROUNDS = 20_000
 OPERATIONS_PER_ENTRY = 40  # that factoring does in the time that a round spends on one entry
 MANY_FOR_PHASES = 10_000  # states, for phases to be looked for
@@ -142,7 +143,8 @@ class _Iterated:
     @cached_property
     def _width(self) -> int:
         """The estimated side of the dense square that elimination makes: the bandwidth, plus hubs, which go last."""
-        links = (self.matrix + self.matrix.T).tocsr()
+        links = self.matrix.astype(bool)
+        links = (links + links.T).tocsr()
         is_usual = np.diff(links.indptr) < 10 * np.sqrt(links.shape[0])
         links = links[is_usual][:, is_usual].tocoo()
         if not links.nnz:
@@ -151,8 +153,7 @@ class _Iterated:
         return int(np.abs(places[links.row] - places[links.col]).max() + (~is_usual).sum())
 
     def _budgets(self) -> Iterator[int]:
-        """Yield the number of rounds before each restart, until they have cost about as much as factoring would."""
-        yield FIRST_ROUNDS
+        """Yield the rounds for each restart after a slow one, until they have cost about as much as factoring would."""
         width, size = self._width, self.matrix.shape[0]
         squares = max(1, min(width**2 // size, size // max(width, 1)))  # in three dimensions there are many
         left, rounds = min(MOST_ROUNDS, squares * width**3 // (OPERATIONS_PER_ENTRY * self.matrix.nnz)), FIRST_ROUNDS
@@ -165,12 +166,13 @@ class _Iterated:
             if transposed not in self._sweeps:
                 phases, count = self._phases
                 self._sweeps[transposed] = _Sweeps(matrix.tocsr(), count - 1 - phases if transposed else phases)
-            x, residual = np.zeros(len(b)), b
-            for rounds in self._budgets():
+            x, residual, rounds, budgets = np.zeros(len(b)), b, FIRST_ROUNDS, self._budgets()
+            while rounds:
                 x = x + self._sweeps[transposed].solve(residual, rounds, tolerance * _largest(b))
-                residual = b - x + matrix @ x
-                if _largest(residual) <= max(tolerance * _largest(b), 2.0**-46 * _largest(x)):
+                before, residual = _largest(residual), b - x + matrix @ x
+                if (left := _largest(residual)) <= max(tolerance * _largest(b), 2.0**-46 * _largest(x)):
                     return x
+                rounds = rounds if left < QUICK_GAIN * before else next(budgets, 0)
             if self._width > WIDEST_FACTORED:
                 raise Unsuited
             self.factored = _Factored(self.matrix)
