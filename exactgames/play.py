@@ -292,7 +292,7 @@ class Play(Result, Generic[S, A]):
             rows = self._valuation.rows
         else:
             rows = [self._taken(i).row if offered else NO_MOVES for i, offered in enumerate(arena.options)]
-        played = ChainData(tuple(arena.states), rows, frozenset(arena.payoffs), arena.start)
+        played = ChainData(arena.states, rows, frozenset(arena.payoffs), arena.start)
         if traps := from_start(played).traps:
             i = members_of(traps[0])[0]
             is_stuck = arena.options[i][0].action is NO_ACTION

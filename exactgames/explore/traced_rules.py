@@ -25,13 +25,17 @@ from exactgames.explore.tracing.commands import Command, Shape, Update, Vector
 from exactgames.explore.tracing.guards import Tree
 from exactgames.explore.tracing.levels import Levels
 from exactgames.explore.tracing.reals import Reals
+from exactgames.explore.tracing.state_arrays import StateArrays
 from exactgames.explore.tracing.terms import Affine, Term, slot_terms, value_of
 from exactgames.explore.tracing.trace import Thresholds, Trace
 from exactgames.explore.tracing.tracers import Tracer, plain, plain_within
 from exactgames.explore.tracing.transparency import may_misread_tracers
 from exactgames.explore.weights import FloatReader
+from exactgames.linalg.arrays import Places
+from exactgames.linalg.deferred import Deferred
 from exactgames.linalg.row_arrays import RowArrays
 from exactgames.linalg.rows import Row, Unsuited
+from exactgames.runtime.garbage import rarely_collected
 
 Node = TypeVar("Node")
 
@@ -115,11 +119,38 @@ class _Tokens:
         return not unequal
 
 
+class _States(Deferred[State]):
+    """The states of some `vectors` in this `order`, each built from its shape's skeleton when it is asked for."""
+
+    def __init__(self, vectors: StateArrays, skeletons: Sequence[Hashable], order: Places) -> None:
+        self._vectors, self._skeletons, self._order = vectors, skeletons, order
+
+    def __len__(self) -> int:
+        return len(self._order)
+
+    def item(self, place: int) -> State:
+        *numbers, shape = self._vectors.item(int(self._order[place]))
+        (state,) = built(self._skeletons[shape], ([number] for number in numbers), 1)
+        return state
+
+    def items(self) -> list[State]:
+        states = np.empty(len(self), object)
+        with rarely_collected():
+            for first, (blank, _, columns) in zip(self._vectors.firsts, self._vectors.blocks):
+                count = columns.shape[1]
+                made = built(self._skeletons[blank[-1]], iter(columns.tolist()), count)
+                states[first : first + count] = np.fromiter(made, object, count)
+        return states[self._order].tolist()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return tuple, (self.listed,)
+
+
 @dataclass
 class Traced(Generic[Node]):
     """A whole game. The node of state i is ``nodes[rows.kinds[i]]``, but with the targets of its row in `rows`."""
 
-    states: tuple[State, ...]
+    states: Sequence[State]
     rows: RowArrays
     nodes: Sequence[Node]
 
@@ -255,10 +286,6 @@ class RuleTracer(Generic[Node]):
         except (Unsuited, ExactGamesError):
             return None
         rows, order = levels.rows().breadth_first(len(starts))
-        states = np.empty(len(rows), object)
-        for first, (blank, _, columns) in zip(levels.states.firsts, levels.states.blocks):
-            count = columns.shape[1]
-            made = built(self._by_number[blank[-1]], iter(columns.tolist()), count)
-            states[first : first + count] = np.fromiter(made, object, count)
+        levels.states.finish()
         nodes = [self._nodes[command] for command in levels.used]
-        return Traced(tuple(states[order].tolist()), rows, [nodes[0], *nodes])  # the kinds count from 1
+        return Traced(_States(levels.states, self._by_number, order), rows, [nodes[0], *nodes])  # kinds count from 1
