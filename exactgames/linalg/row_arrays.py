@@ -70,7 +70,7 @@ class RowArrays(Deferred[Row]):
 
     def picked(self, places: Places) -> "RowArrays":
         """Return the rows at these places, with the targets as they are. The place -1 gives a row without moves."""
-        counts, kinds = np.append(np.diff(self.starts), 0)[places], np.append(self.kinds, len(self.laws))[places]
+        counts, kinds = np.append(np.diff(self.starts), [0])[places], np.append(self.kinds, [len(self.laws)])[places]
         targets = self.targets.take(runs(self.starts[places], counts))
         return RowArrays(starts_of(counts), targets, kinds, [*self.laws, ((), 1)])
 
