@@ -14,7 +14,7 @@ from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import connected_components
 
 from exactgames.decisions.arena import Arena
-from exactgames.decisions.float_strategy import float_policy, in_floats
+from exactgames.decisions.float_strategy import float_incomes, float_policy
 from exactgames.decisions.option_arrays import OptionArrays
 from exactgames.decisions.part import can_stall
 from exactgames.decisions.strategy_iteration import StrategyValues
@@ -64,10 +64,7 @@ class _OptionTable:
         self.weights = Weights(inner.starts, places[inner.targets], inner.weights, len(self.members))
 
     def proposal(self) -> Places:
-        if object in (self.incomes.dtype, self.divisors.dtype):
-            income = in_floats(self.incomes.tolist(), self.divisors.tolist())
-        else:
-            income = self.incomes / self.divisors
+        income = float_incomes(self.incomes, self.divisors)
         return float_policy(self.weights.over(self.divisors), income, self.signs, self.counts)
 
     def rows_under(self, chosen: Places) -> RowArrays:

@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix, identity
 from scipy.sparse.linalg import splu
 
 from exactgames.decisions.part import Part
-from exactgames.linalg.arrays import Places
+from exactgames.linalg.arrays import Places, Wholes
 from exactgames.linalg.floats import Floats, FloatSolver
 from exactgames.linalg.rows import Unsuited
 
@@ -43,6 +43,12 @@ def in_floats(incomes: Sequence[mpq], divisors: Sequence[int]) -> Floats:
     shares = [mpfr(income) / divisor if income else 0 for income, divisor in zip(incomes, divisors)]
     largest = max(map(abs, shares)) or 1
     return np.array([float(share / largest) if share else 0.0 for share in shares])
+
+
+def float_incomes(incomes: Wholes, divisors: Wholes) -> Floats:
+    """Return each income over its divisor as a float. Only long numbers need the scaling of `in_floats`."""
+    is_long = object in (incomes.dtype, divisors.dtype)
+    return in_floats(incomes.tolist(), divisors.tolist()) if is_long else incomes / divisors
 
 
 def _values(moves: csr_matrix, income: Floats) -> Floats:

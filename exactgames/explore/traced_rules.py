@@ -166,7 +166,7 @@ class RuleTracer(Generic[Node]):
         self._nodes: dict[Command, Node] = {}
         self._state: State = None  # which the token 0 stands for
         self._reals, self._taught, self._done = Reals(FloatReader()), 0, done
-        self._single = 0  # commands in a row that serve one state each
+        self._unshared = 0  # the latest commands in a row that pin every slot, and so serve one state each
         self._game, self._has_tracers = game, False
         self._traced_move = game.move
         if game.form != "turn" and isinstance(game.move, FunctionType):
@@ -241,7 +241,7 @@ class RuleTracer(Generic[Node]):
             else:
                 shape.tree.add(state, command.guard, command)
                 pins = sum(span.low == span.high for span in command.guard.values()) + len(shape.tree.by_value)
-                self._single = self._single + 1 if pins >= shape.size else 0
+                self._unshared = self._unshared + 1 if pins >= shape.size else 0
                 self._check(command, state)
         if not command.is_checked and state != command.values:
             self._check(command, state)
@@ -256,7 +256,7 @@ class RuleTracer(Generic[Node]):
 
     def _taught_at(self, state: Vector, by_value: Sequence[int]) -> Command:
         self._taught += 1
-        if self._single > FIRST_COMMANDS:
+        if self._unshared > FIRST_COMMANDS:
             raise Unsuited
         if self._taught > 3 * (FIRST_COMMANDS + max(self._done, len(self._levels.states)) // STATES_FOR_A_COMMAND):
             raise Unsuited

@@ -28,7 +28,8 @@ MOST_GAIN_BITS = 40  # that one round asks of floats
 LEAST_GAIN_BITS = 3
 BITS_FOR_A_WORD = 20  # of one round's gain, which are given up if the round can then stay in machine words
 TIME_GRID_BITS = 12  # of u, after the point
-EVEN_RATIO, EVEN_GAIN_BITS = 16, 30
+EVEN_RATIO = 16  # of the greatest entry of a right side to the least, up to which its solution can serve as u
+EVEN_GAIN_BITS = 30  # to which such a right side is first solved
 LEAK = 2.0**-24
 
 

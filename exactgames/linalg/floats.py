@@ -89,17 +89,17 @@ def _depths(moves: csr_matrix, root: int) -> Places:
     return depths
 
 
-def _phases(moves: csr_matrix, root: int) -> tuple[Places, int]:
-    """Return a phase for each state, such that most moves lead to the next phase, and the number of phases."""
+def _phases(moves: csr_matrix, root: int) -> Places:
+    """Return a phase for each state, such that most moves lead to the next phase."""
     if moves.shape[0] < MANY_FOR_PHASES:
-        return np.zeros(moves.shape[0], int), 1
+        return np.zeros(moves.shape[0], int)
     depths, sample = _depths(moves, root), np.arange(0, moves.nnz, max(1, moves.nnz // SAMPLED_MOVES))
     setbacks = depths[np.searchsorted(moves.indptr, sample, "right") - 1] + 1 - depths[moves.indices[sample]]
     period, most = int(np.gcd.reduce(setbacks)), min(int(depths.max()) + 1, len(depths) // LEAST_IN_A_PHASE)
     # With a period, only one phase has to be iterated. That is best unless play drifts away from the root.
     drift = 1 - np.average(setbacks, weights=moves.data[sample])
     count = period if 1 < period <= most and drift < LEAST_DRIFT else most
-    return depths % count, count
+    return depths % count
 
 
 class _Sweeps:
@@ -164,8 +164,8 @@ class _Iterated:
         if not self.factored:
             matrix = self.matrix.T if transposed else self.matrix
             if transposed not in self._sweeps:
-                phases, count = self._phases
-                self._sweeps[transposed] = _Sweeps(matrix.tocsr(), count - 1 - phases if transposed else phases)
+                phases = self._phases.max() - self._phases if transposed else self._phases
+                self._sweeps[transposed] = _Sweeps(matrix.tocsr(), phases)
             x, residual, rounds, budgets = np.zeros(len(b)), b, FIRST_ROUNDS, self._budgets()
             while rounds:
                 x = x + self._sweeps[transposed].solve(residual, rounds, tolerance * _largest(b))

@@ -8,7 +8,7 @@ import numpy as np
 
 from exactgames.analysis.structure import Structure
 from exactgames.chain.data import ChainData
-from exactgames.decisions.float_strategy import float_policy, in_floats
+from exactgames.decisions.float_strategy import float_incomes, float_policy
 from exactgames.linalg.arrays import product, starts_of, wholes
 from exactgames.linalg.rows import Unsuited, Vector
 from exactgames.linalg.solver import Method
@@ -23,8 +23,7 @@ def checked_values(process: Process, aim: int, method: Method) -> Vector:
     firsts, incomes = starts_of(process.counts)[:size], process.incomes
     inner = weights.only(weights.targets < size)
     inner.shape = len(owners), size
-    is_long = object in (incomes.dtype, divisors.dtype)
-    income = in_floats(incomes.tolist(), divisors.tolist()) if is_long else incomes / divisors
+    income = float_incomes(incomes, divisors)
     taken = firsts + float_policy(inner.over(divisors), income, np.full(size, aim), process.counts[:size])
     for _ in range(MOST_ROUNDS):
         rows = process.rows.picked(np.append(taken, -1))

@@ -66,7 +66,7 @@ class Teacher:
         self._flows: set[tuple[ProgramShape, Term, object]] = set()  # that have been learnt from
         self.always_traces = False
         self._credit: float = FIRST_CREDIT  # commands that may be traced, which each reuse adds to
-        self._served: set[Vector] = set()  # the states that have had their say in that
+        self._served: set[Vector] = set()  # the states that are counted in the credit already
         self._checks_at_once = may_misread_tracers(runner.draws.reach)
         self._most_steps = limit("steps") // 4
         stays = self.shapes.stuck
