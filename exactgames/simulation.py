@@ -13,6 +13,7 @@ from exactgames.chain.chain import chain_of
 from exactgames.errors import ArgumentError, LimitError, RulesError, brief
 from exactgames.explore.weights import FloatReader
 from exactgames.results.distribution import Distribution
+from exactgames.runtime.garbage import rarely_collected
 from exactgames.runtime.limits import limit
 from exactgames.runtime.usercode import PACKAGE
 
@@ -134,6 +135,7 @@ def solved(call: SimulationCall, key: Callable[..., object] | None = None) -> Di
     return _solved(call, key, gets_rng=True)
 
 
+@rarely_collected()
 def _solved(call: SimulationCall, key: Callable[..., object] | None, gets_rng: bool) -> Distribution:
     from exactgames.analysis.distribution.results import partial_law, result_law
     from exactgames.explore.programs import runs

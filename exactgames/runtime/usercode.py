@@ -72,7 +72,8 @@ def users_line(otherwise: str = "") -> str:
 
 def warn(message: str) -> None:
     """Warn in the name of the first caller outside the package."""
-    ours = takewhile(lambda frame: frame.f_globals.get("__name__", "").startswith("exactgames."), callers())
+    inside = "exactgames.", "contextlib", "functools"  # whose decorators stand between our own frames
+    ours = takewhile(lambda frame: frame.f_globals.get("__name__", "").startswith(inside), callers())
     warnings.warn(message, ExactGamesWarning, stacklevel=len(list(ours)) + 1)
 
 

@@ -37,9 +37,14 @@ def _is_close(one: Any, other: Any) -> bool:
     return math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-9) or (one != one and other != other)
 
 
+def _leaves(freezer: Freezer, result: object) -> list[object]:
+    frozen = freezer.freeze([result], in_full=True)
+    return [part for part in frozen.parts if type(part) not in freezer.number_kinds] + frozen.numbers
+
+
 def _is_same(freezer: Freezer, found: object, expected: object) -> bool:
     """Return whether two results agree, where numpy's numbers stand for Python's."""
-    ones, others = (freezer.freeze([value], in_full=True).everything for value in (found, expected))
+    ones, others = (_leaves(freezer, value) for value in (found, expected))
     if len(ones) != len(others):
         return False
     for one, other in zip(ones, others):
@@ -90,10 +95,11 @@ class CrossCheck:
         source, values = self._shape, self._values
         if (command := source.find(values)) is None:  # the game has gone beyond what was explored
             self.runner.draws.abandon(Stopped(True))
-        frame, key, numbers, holes = sighting.reading
+        frame, key, numbers, _, onward = sighting.reading
         if target := self.shapes.by_key.get(key):  # as is usual, and then only the slots can differ
-            onward = [numbers[hole.place] for hole in holes]
-            for shape, terms, _ in command.updates if not target.reals and Total not in map(type, onward) else ():
+            path, updates = self.runner.draws.path, command.updates
+            likely = updates[path[0].index :][:1] if path else ()  # the options are mostly in the order of the moves
+            for shape, terms, _ in (*likely, *updates) if not target.reals and Total not in map(type, onward) else ():
                 if shape is target and all(map(eq, map(value_of, terms, repeat(values)), onward)):
                     self._shape, self._values = shape, onward
                     return

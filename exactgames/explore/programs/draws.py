@@ -5,11 +5,12 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableSequence, Sequence
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, repeat
 from math import perm
 from random import Random
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
+from exactgames.explore.programs.rewriting.plan import Operator
 from exactgames.explore.programs.stack import entry
 from exactgames.explore.programs.stand_ins.decks import Dealt, Deck, Decks
 from exactgames.explore.programs.stand_ins.histories import History
@@ -71,6 +72,7 @@ class Draws(ExactRandom):
         self.runner, self.patience, self._most_steps = runner, PATIENCE, limit("steps")
         self.repeated = CAREFUL_REPLAYS - FIRST_REPEATS
         self.decks = Decks(self._turn_up)
+        self.has_dealt = False  # some card, in any run
         self.sampler: Sampler | None = None
         self.uniforms: list[Uniform] = []  # of this run
         self.digits: Iterator[float] | None = None  # what random() gives when the untouched program is played
@@ -80,15 +82,17 @@ class Draws(ExactRandom):
         self, call: str, asked: object, options: Sequence[T], weights: Sequence[Scalar] | None = None, total: int = 1
     ) -> T:
         self.runner.before_choice(call)
-        if type(options) is range and len(options) > 2 and (answer := self._comparison()):
-            answers = list(map(answer, options))
+        if type(options) is range and len(options) > 2 and (comparison := self._comparison()):
+            answers = list(map(comparison[0], options, repeat(comparison[1])))
             counts = Counter(answers)  # one number stands for all that give the same answer
             weights, total = [*counts.values()], len(options)
             options = cast(Sequence[T], [options[answers.index(found)] for found in counts])
         self.require_few(len(options), RUN_STEPS)
         taken = super().branch(call, asked, options, weights, total)
         if self.sampler:
-            taken = self.path[-1].taken = options[self.sampler.index(len(options), weights)]
+            choice = self.path[-1]
+            choice.index = self.sampler.index(len(options), weights)
+            taken = choice.taken = options[choice.index]
         return taken
 
     def require_few(self, count: int, steps_each: int | None = None) -> None:
@@ -96,9 +100,9 @@ class Draws(ExactRandom):
         if count * (steps_each or count) > self._most_steps:
             self.abandon(Costly(calling_line()))
 
-    def _comparison(self) -> Callable[[object], object] | None:
+    def _comparison(self) -> tuple[Operator, object] | None:
         """All that the program does with the whole number that it has asked for, if that is to compare it."""
-        frame = entry(sys._getframe(1), self.runner.entries)
+        frame = entry(sys._getframe(3), self.runner.entries)
         caller = frame.f_back
         if not caller or not (standing := self.runner.standings.of(caller)) or not standing.stop.comparison:
             return None
@@ -110,7 +114,7 @@ class Draws(ExactRandom):
         if isinstance(other, str):
             other = variables[other] if other in variables else caller.f_globals.get(other)
         other = plain_if_kept(other)
-        return (lambda number: relation(number, other)) if type(other) in (int, float) else None
+        return (relation, other) if type(other) in (int, float) else None
 
     def _most_branching(self, *_: object) -> TooMany:
         return TooMany(self.runner.crowded_at, "")
@@ -148,6 +152,7 @@ class Draws(ExactRandom):
         groups = self.groups(deck.remaining())
         self.require_few(len(groups), 4 * len(deck.items))
         options = [Dealt(deck.number, place, deck.left[group[0]]) for group in groups]
+        self.has_dealt = True
         self.branch(CARD, None, options, list(map(len, groups)), len(deck.left))
         self.abandon(Rerun())
 

@@ -71,7 +71,8 @@ _TRUE, _FALSE, _AGAIN, _KNOWN, _WAS_THERE, _UNBOUND, _FLAT = (Label() for _ in r
 _ATOMS = frozenset({str, bytes, NoneType, Label, Stop, Holder, ListOrigin})
 _WHOLES = frozenset({int, Tracer})
 
-FLAT = -1  # where the items of a list of whole numbers begin among the parts, since they are not listed there
+FLAT = -1  # where the items of a collection of whole numbers begin among the parts, which do not list them
+_NO_PARTS = FLAT, 0
 
 
 class Unfreezable(Exception):
@@ -82,7 +83,7 @@ class Frozen(NamedTuple):
     skeleton: tuple[Hashable, ...]
     numbers: list[Any]  # which may be tracers
     met: dict[int, int]  # the objects, by id
-    parts: list[object]  # the values that it describes, but for the items of the plainest lists
+    parts: list[object]  # the values that it describes, but for the items of the plainest collections
     spans: dict[int, tuple[int, int]]  # for each container among those: where its own parts begin, and their count
 
     @property
@@ -222,7 +223,7 @@ class Freezer:
         self._tangled: dict[Tangle, list[int]] = {}  # the places of the draws that have been met
         self._named = {*self._parts, *_CONTENTS}  # any other type is among its value's parts, as it may be new each run
 
-    def freeze(self, roots: list[object], left_out: Iterable[object] = (), in_full: bool = False) -> Frozen:
+    def freeze(self, roots: list[object], left_out: Sequence[object] = (), in_full: bool = False) -> Frozen:
         """The list of roots is used up. Objects that are `left_out` count as met already.
 
         `in_full` describes the contents of what was there before, too.
@@ -231,7 +232,7 @@ class Freezer:
         add = key.append
         numbers: list[object] = []
         spans: dict[int, tuple[int, int]] = {}
-        met = {id(value): -1 - place for place, value in enumerate(left_out)}
+        met = {id(value): -1 - place for place, value in enumerate(left_out)} if left_out else {}
         known, by_value, parts_of, sees_identity = self.known, self._by_value, self._parts, self._sees_identity
         named, reals, self._being_read, self._tangled = self._named, self._reals, [], {}
         value: Any  # its type is tested by identity, which is quickest
@@ -250,9 +251,14 @@ class Freezer:
                 spans[index] = len(roots), len(parts)
                 roots += parts
             elif kind is tuple and not sees_identity and (len(value) <= _SHORT_TUPLE or id(value) not in known):
-                key += tuple, len(value)
-                spans[index] = len(roots), len(value)
-                roots += value
+                if _WHOLES.issuperset(map(type, value)):
+                    key += _FLAT, tuple, len(value)
+                    spans[index] = _NO_PARTS
+                    numbers += value
+                else:
+                    key += tuple, len(value)
+                    spans[index] = len(roots), len(value)
+                    roots += value
             elif kind in reals or kind is Total:
                 add(type(value._value) if kind is Total else kind)
                 numbers.append(value)
@@ -271,10 +277,11 @@ class Freezer:
                 if kind not in self._records:
                     met[identity] = len(met)
                 parts = list(parts_of[kind](value))
-                if kind is list and _WHOLES.issuperset(map(type, parts)):
-                    key += _FLAT, len(parts)
-                    spans[index] = FLAT, 0
-                    numbers += parts
+                if (kind is list or kind is set) and _WHOLES.issuperset(map(type, value)):
+                    first = len(parts) - len(value)  # after the layout of a set
+                    key += _FLAT, kind, len(value), *parts[:first]
+                    spans[index] = _NO_PARTS
+                    numbers += parts[first:]
                 elif kind is list and _ATOMS.issuperset(map(type, parts)):
                     key += list, tuple(parts)
                 else:
@@ -284,7 +291,8 @@ class Freezer:
         for sequence, place in self._being_read:
             key += met.get(id(sequence)), id(sequence) in known and id(sequence)
             add(place if key[-2] is not None or key[-1] else None)
-        key += [tangle.as_seen_from(places) for tangle, places in self._tangled.items()]
+        for tangle, places in self._tangled.items():
+            add(tangle.as_seen_from(places))
         return Frozen(tuple(key), numbers, met, roots, spans)
 
     def parts_of(self, value: object) -> list[object]:

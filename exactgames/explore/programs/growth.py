@@ -74,8 +74,8 @@ class ProgramGrowth(GrowthWatch):
         if shape.kept:
             if (size := max(map(abs, state[:-1]))).bit_length() > self.runner.longest_value:
                 raise too_long(shape.label((0,) * len(state)).partition(",")[0])
-            for slot in shape.kept if found > STATES_BEFORE_CAPS or level > LEVELS_BEFORE_CAPS else ():
-                self.runner.slots.cap_if_past(shape.holes[slot].site, state[slot])
+            if found > STATES_BEFORE_CAPS or level > LEVELS_BEFORE_CAPS:
+                self._cap_if_past(state)
             if level > max(depth, min(LEAST_FAR, self._most_draws)) and not self._nears_a_bound(
                 size, level * (found - place)
             ):
@@ -93,6 +93,13 @@ class ProgramGrowth(GrowthWatch):
         if (spent if self._is_listed else running) > self._due:
             self._due = 2 * spent
             self._estimate(running, depth, spent if self._is_listed else running)
+
+    def _cap_if_past(self, state: Vector) -> None:
+        slots, shape = self.runner.slots, self.teacher.shapes[state[-1]]
+        if slots.count_past(shape.holes, shape.kept, state):
+            self.teacher.taught(state)  # which shows how the count is used here, if the latest states were not traced
+            if site := slots.count_past(shape.holes, shape.kept, state):
+                slots.cap(site)
 
     def refuse_for_memory(self, states: Sequence[object]) -> NoReturn:
         self._refuse(f"The first {len(states):,} states fill the memory that is allowed for them.", "state_megabytes")
@@ -116,7 +123,7 @@ class ProgramGrowth(GrowthWatch):
         last_step, games, have_all_ended, first = runner.steps + spent // ESTIMATING_SHARE, 0, True, 0
 
         def see(sighting: Sighting) -> None:
-            _, key, numbers, holes = sighting.reading
+            _, key, numbers, holes, _ = sighting.reading
             kept = [
                 (site, numbers[place]) for place, site, marks in holes if site.key in slots.kept and marks.above is None
             ]

@@ -85,12 +85,14 @@ class Hooks:
 
     def before_call(self, function: object, arguments: tuple[object, ...]) -> None:
         """See to it that no tracer goes to code which might tell it from a number, and not say so."""
+        if _WITHOUT_PARTS.issuperset(map(type, arguments)):
+            return
         given = [value for value in arguments if type(value) not in _WITHOUT_PARTS]
         spread = [part for value in given for part in _spread(value)]  # in case they are passed with * or **
         functions = [function, *(value for value in spread if callable(value) and not is_stand_in(value))]
         if function is hasattr and type(arguments[0]) is Total:  # which has every special method
             look_at(arguments[0])
-        if given and not all(map(takes_tracers, functions)) and self._runner.is_in_run():
+        if not all(map(takes_tracers, functions)) and self._runner.is_in_run():
             for value in given:
                 with suppress(Unfreezable):
                     for tracer in self._runner.freezer.freeze([value], in_full=True).tracers:

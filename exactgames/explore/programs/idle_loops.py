@@ -11,6 +11,7 @@ from exactgames.explore.programs.freezing import Frozen, spelt
 from exactgames.explore.programs.sites import Site
 from exactgames.explore.programs.slots import NO_MARKS, Reshaped
 from exactgames.explore.programs.stack import StackLevel
+from exactgames.explore.programs.writing import Writing
 from exactgames.explore.tracing.terms import slot_terms
 from exactgames.explore.tracing.trace import Thresholds, Trace
 from exactgames.explore.tracing.tracers import TRACED, Tracer, specimen, traced
@@ -80,7 +81,7 @@ class Idling:
             [value for _, value in counts], frozenset(), {}, self._was_read, runner.ledger.reals
         )
         tracers = [traced(trace, value, term, NO_MARKS) for (_, value), term in zip(counts, slot_terms(len(counts)))]
-        runner.write(list(zip(self._counts, tracers)), stack, None)
+        runner.write(Writing(zip(self._counts, tracers)), [level.frame for level in stack], None)
         self._states.clear()
 
     def _was_read(self, slots: Thresholds, _: bool = False) -> NoReturn:

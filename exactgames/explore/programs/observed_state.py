@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from exactgames.explore.programs.stack import StackLevel
+from exactgames.explore.programs.stack import Heights, StackLevel
 from exactgames.explore.programs.stand_ins.hands import NO_READS, Reads
 from exactgames.explore.programs.templates import Template
+from exactgames.explore.programs.writing import Writing
 from exactgames.explore.replay.trail import Branching
 
 if TYPE_CHECKING:
-    from exactgames.explore.programs.sites import Locals
     from exactgames.explore.programs.slots import Hole, Reading
 
 
@@ -29,7 +29,18 @@ class Visit:
     values: Sequence[object] = ()
     rewritten: Mapping[int, object] = field(default_factory=dict)
     pools: Sequence[int] = ()  # the serial number of each that the state holds
-    variables: "Locals | None" = None  # once a run has written its slots
+    heights: Heights | None = None  # once a run has written its slots
+    rewriting: Writing | None = None  # of `rewritten`, once that is needed
+
+    def writing(self, values: Mapping[int, object]) -> Writing | None:
+        """Return the writing of these values, by slot, unless there are none."""
+        return Writing([(self.holes[slot].site, value) for slot, value in values.items()]) if values else None
+
+    def rewrite(self) -> "tuple[Visit, Writing | None]":
+        """Return the visit before this one, and what is written there."""
+        assert self.before is not None
+        self.rewriting = self.rewriting or self.before.writing(self.rewritten)
+        return self.before, self.rewriting
 
     def way(self) -> list["Visit"]:
         """Return the visits from the start to this one."""

@@ -36,6 +36,7 @@ PYTHONS = "Python's"
 
 _PYTHON_CALLS = "randint", "randrange", "choice", "choices", "sample", "shuffle", "getrandbits", "binomialvariate"
 _CALLED_BY_OTHERS = "random", "getrandbits", "randrange", "_randbelow"  # among the methods of Random
+_WHOLE = frozenset({int})
 _MADE_IN_A_RUN = "made in a run"  # an attribute that no program can name
 _NOT_TAKEN = "cannot be solved. The usual draws with finitely many values can, and so can random() and uniform()."
 
@@ -102,7 +103,7 @@ class Patches:
 
     def drawing(self, name: str, real: Function, ours: Function, kind: str = PYTHONS) -> Function:
         """Return a generator's method, at which a run may stop before `ours` draws. `real` gets the generator too."""
-        runner, pools, seeds = self.runner, self.runner.pools, self.runner.seeds
+        runner, pools, seeds, label = self.runner, self.runner.pools, self.runner.seeds, f"{kind} {name}"
 
         def draw(generator: Any, /, *arguments: object, **options: object) -> object:
             if runner.thread != get_ident() or not (generator is GLOBAL or self._is_the_games(generator)):
@@ -111,10 +112,10 @@ class Patches:
                 seeds.drawn(kind, generator if kind is PYTHONS else generator._stream)
             runner.points = points = runner.points + 1
             if points >= runner.wake:
-                held: list[Any] = [name, kind, arguments, options or None]
+                held: list[Any] = [label, arguments, options] if options else [label, arguments]
                 runner.point(held)
-                arguments = held[2]  # in which a run that has arrived has put its own numbers
-            if runner.draws.is_tracing:
+                arguments = held[1]  # in which a run that has arrived has put its own numbers
+            if runner.draws.is_tracing and (options or not _WHOLE.issuperset(map(type, arguments))):
                 arguments, options = runner.draws.pinned(name, kind is PYTHONS, arguments, options)
             if pools.is_wanted and (unread := pools.draw(name, arguments, options)) is not None:
                 return unread

@@ -3,6 +3,7 @@
 import ctypes
 import sys
 from collections.abc import Mapping, Sequence
+from itertools import repeat
 from types import FrameType
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,8 @@ from exactgames.explore.programs.snapshot import MISSING, Holder
 
 if TYPE_CHECKING:
     from exactgames.explore.programs.stack import StackLevel
+
+_EVER_MISSING = repeat(MISSING)
 
 
 class Variables:
@@ -24,7 +27,7 @@ class Variables:
 
     def parts(self) -> list[object]:
         _, standing, variables, context = self.level
-        return [standing.stop, context, *[variables.get(name, MISSING) for name in self.names]]
+        return [standing.stop, context, *map(variables.get, self.names, _EVER_MISSING)]
 
 
 class Changes:

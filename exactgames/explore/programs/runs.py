@@ -10,12 +10,12 @@ import sys
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
-from itertools import pairwise
+from itertools import compress
 from operator import length_hint
 from random import Random
 from threading import get_ident
 from types import FrameType
-from typing import NamedTuple, NoReturn, TypeVar
+from typing import NamedTuple, NoReturn, TypeAlias, TypeVar
 
 from exactgames.chain.leaves import require_no_distribution
 from exactgames.errors import LimitError, RulesError
@@ -33,39 +33,46 @@ from exactgames.explore.programs.rewriting.plan import Plan
 from exactgames.explore.programs.roots import Changes, Variables
 from exactgames.explore.programs.seeds import Seeds
 from exactgames.explore.programs.shapes import STUCK
-from exactgames.explore.programs.sites import Layout, Locals, Misplaced, Site, Writer
+from exactgames.explore.programs.sites import Layout, Site
 from exactgames.explore.programs.slots import Reading, Slots, reading_of_result, with_hidden
 from exactgames.explore.programs.snapshot import World
-from exactgames.explore.programs.stack import ENTER, StackLevel, enter, entry, levels
+from exactgames.explore.programs.stack import ENTER, Heights, StackLevel, enter, entry, levels
 from exactgames.explore.programs.stand_ins.decks import Dealt
+from exactgames.explore.programs.stand_ins.hands import NO_READS
 from exactgames.explore.programs.stand_ins.histories import History, ListOrigin
 from exactgames.explore.programs.stand_ins.ledger import Ledger
 from exactgames.explore.programs.templates import Template, require_real
+from exactgames.explore.programs.writing import Misplaced, Writing
 from exactgames.explore.reach import Reach
 from exactgames.explore.replay.draws import redraw
 from exactgames.explore.replay.rng import ExactRandom
-from exactgames.explore.replay.trail import Abandon, Branching, Impure, Rerun, calling_line
+from exactgames.explore.replay.trail import Abandon, Branching, Impure, Rerun, Trail, calling_line
 from exactgames.explore.tracing.opaque import Learnt
 from exactgames.explore.tracing.reals import Reals
-from exactgames.explore.tracing.tracers import specimen
+from exactgames.explore.tracing.tracers import specimen, specimens
 from exactgames.explore.weights import FloatReader
+from exactgames.numbers.types import Scalar
 from exactgames.runtime.effects import Containment
 from exactgames.runtime.limits import how_to_raise, limit
 from exactgames.runtime.usercode import users_line
 
 T = TypeVar("T")
+_Rewrite: TypeAlias = tuple[
+    Visit, Writing | None
+]  # a state on the way, or the one to move from, and what to write there
 
 NEVER = sys.maxsize
 SIZE_CHECKS = 4  # one state in so many is searched for a value that has grown too long
 STEPS_FOR_A_BIT = 500
 WRITING_STEPS = 10
+BORROWING_STEPS = 5
 
 _ANSWERS = {"Chain", "InfiniteChain", "Play"}
 _RANDOM_ANSWER = (
     "The function draws at random and then returns a chain, which could depend on that one draw. Make the draw a move "
     "of the chain, take it out or, for a fixed board, seed the generator in the function."
 )
-_UNBOUNDED = int, Fraction
+_UNBOUNDED, _LONG = (int, Fraction), frozenset({str, list})
 _KEYED, _ENDED = Label(), Label()
 _IN_ORDER = {type(iter(items)) for items in (range(1), [0], (0,), "e", "é")}
 
@@ -74,6 +81,17 @@ class Call(NamedTuple):
     function: Callable[..., object]
     arguments: tuple[object, ...]
     options: dict[str, object]
+
+
+class NewChoice(NamedTuple):
+    """A random call that a run had no record of, with its law, and the count of points by then."""
+
+    call: str
+    asked: object
+    options: Sequence[object]
+    weights: Sequence[Scalar] | None
+    total: int
+    points: int
 
 
 class Stopped(Abandon):
@@ -106,10 +124,15 @@ class OwnGenerator(ExactRandom):
 
 def _length(frozen: Frozen) -> int:
     """Return the bits of the longest number in a state, or about the words of its longest text or list."""
-    items = max([len(part) for part in frozen.parts if type(part) is str or type(part) is list], default=0)
-    numbers = [number if type(number) is int else specimen(number) for number in frozen.numbers]
-    sizes = [abs(x) if type(x) is int else abs(x.numerator) | x.denominator for x in numbers if type(x) in _UNBOUNDED]
-    return max(items // 8, max(sizes, default=0).bit_length())
+    items = max(map(len, compress(frozen.parts, map(_LONG.__contains__, map(type, frozen.parts)))), default=0)  # type: ignore[arg-type]
+    sizes = specimens(frozen.numbers)
+    if {*map(type, sizes)} != {int}:
+        sizes = [x if type(x) is int else abs(x.numerator) | x.denominator for x in sizes if type(x) in _UNBOUNDED]
+    return max(items // 8, max(map(abs, sizes), default=0).bit_length())
+
+
+def _cards(choices: Sequence[Branching]) -> list[Dealt]:
+    return [choice.taken for choice in choices if choice.call == CARD]
 
 
 def _fixed(choice: Branching) -> Branching:
@@ -156,9 +179,11 @@ class Runner:
         self.visit = START
         self.on_arrival: Callable[[list[StackLevel]], NoReturn] | None = None
         self._made_at: list[int] = []  # the count of points at each choice of the move
-        self._script: tuple[Visit, list[Branching], list[Dealt], list[Departure]] = START, [], [], []
+        self._script: tuple[Visit, list[Branching], list[Dealt], list[_Rewrite]] = START, [], [], []
+        self._departure = Departure(START)
         self._written: Mapping[int, object] = {}  # in the slots of `visit`
-        self._rewrites: list[Departure] = []  # those on the way there that this run has yet to make, the next one last
+        self._writing: Writing | None = None  # of the departure
+        self._rewrites: list[_Rewrite] = []  # those that this run has yet to make, the next one last
         self._batches: dict[Hashable, ListOrigin] = {}
         self._no_chance = ""
         self.has_arrived = False
@@ -248,6 +273,27 @@ class Runner:
         self._made_at[earlier:] = [self.points]
         self.wake = self.points + 1
 
+    def choices_after(self, count: int) -> list[NewChoice]:
+        """Return the choices that the latest move made after so many."""
+        path = self.draws.path
+        if len(path) == count:
+            return []
+        bottoms = [1, *(choice.bottom for choice in path)]
+        return [
+            NewChoice(x.call, x.asked, x.options, x.weights, x.bottom // before, points)
+            for x, before, points in zip(path[count:], bottoms[count:], self._made_at[count:])
+        ]
+
+    def choose_again(self, choices: Sequence[NewChoice]) -> None:
+        """Leave the generator's record as a run that made these new choices would."""
+        draws = self.draws
+        for _ in draws.ahead:
+            pass
+        for call, asked, options, weights, total, points in choices:
+            self._made_at[len(draws.path) :] = [points]
+            Trail.branch(draws, call, asked, options, weights, total)
+        self.steps += BORROWING_STEPS
+
     def enclosing_loops(self) -> Iterator[int]:
         met: set[int] = set()
         for frame in self._users_frames():
@@ -319,8 +365,9 @@ class Runner:
         except Unfreezable:
             return None
 
-    def _stack(self) -> list[StackLevel]:
-        stack, depth = levels(entry(sys._getframe(1), self.entries), self.standings)
+    def _stack(self, own_frames: int = 1) -> list[StackLevel]:
+        """Return the program's stack. So many frames, with this one, are known to lie within its call of us."""
+        stack, depth = levels(entry(sys._getframe(own_frames), self.entries), self.standings)
         self.steps += depth
         return stack
 
@@ -359,19 +406,19 @@ class Runner:
     def layout(self, frozen: Frozen, stack: Sequence[StackLevel]) -> Layout:
         return self.slots.layout(frozen, self._anchors(frozen, stack))
 
-    def write(self, values: Sequence[tuple[Site, object]], stack: Sequence[StackLevel], held: object) -> None:
-        """Put these values in their sites of the state at which the run is."""
+    def write(self, writing: Writing, frames: Sequence[FrameType], held: object) -> None:
+        """Write in the state at which the run is."""
 
-        def root_at(site: Site) -> object:
-            if site.kind is Variables:
-                return Variables(stack[site.place - 1], site.root)  # type: ignore[arg-type]
+        def find(site: Site) -> object:
+            if site.parent:
+                return self._stack()[site.parent.place - 1].context
             if site.kind is Changes:
                 return site.root.now()  # type: ignore[attr-defined]
-            return self.key.values(stack)[site.place - 1] if site.root and self.key else held
+            return self.key.values(self._stack())[site.place - 1] if site.root and self.key else held
 
         try:
-            Writer(self.freezer, root_at).write(values)
-        except Misplaced:
+            writing.write(self.freezer, frames, find)
+        except (Misplaced, LookupError):
             self.draws.abandon(Impure())
 
     def point(self, held: object, loop: int | None = None) -> None:
@@ -382,7 +429,7 @@ class Runner:
         if not self.has_arrived:
             return self._arrive(held)
         try:
-            stack = self._stack()
+            stack = self._stack(2)
             is_in_scope = key is not None and key.is_in_scope(stack)
             if is_in_scope:
                 self._stop_in_enclosing_loops()
@@ -391,7 +438,8 @@ class Runner:
         except Unfreezable as obstacle:
             self.obstacle = obstacle.args[0]
             return None
-        self._stop_idling()
+        if self._idling:
+            self._idling.leave()
         reading = self.slots.read(frozen, lambda: self._anchors(frozen, stack))
         if key and hidden:
             reading = with_hidden(reading, self.slots.read(hidden.inside, lambda: [None, *key.names]))
@@ -410,22 +458,25 @@ class Runner:
         if next(draws.ahead, None):
             draws.abandon(Impure())
         self.steps += (len(frozen.skeleton) + len(frozen.numbers) // 4) // 3
-        pools = self.pools.held_in(frozen)
+        pools = self.pools.held_in(frozen) if (has_pools := self.pools.is_wanted) else ()
 
         def visit() -> Visit:
             if source.depth % SIZE_CHECKS == SIZE_CHECKS - 1:
                 self._require_short(frozen)
-            values, rewritten = [specimen(reading.numbers[hole.place]) for hole in reading.holes], written
+            values, rewritten = specimens(reading.values), written
             if written:
                 rewritten = {k: x for k, value in written.items() if (x := specimen(value)) is not source.values[k]}
             choices, depth = list(map(_fixed, draws.path)), source.depth + len(draws.path)
             return Visit(source, choices, points, depth, reading.holes, values, rewritten, pools)
 
-        sighting = Sighting(reading, visit, stack, result, is_keyed, is_within, self.pools.reads(pools))
+        sighting = Sighting(
+            reading, visit, stack, result, is_keyed, is_within, self.pools.reads(pools) if has_pools else NO_READS
+        )
         if (answer := self.observe(sighting)) is not None:
             draws.abandon(Stopped(answer))
         self.visit, draws.path, self.wake = visit(), [], NEVER
-        self.pools.rebase(pools)
+        if has_pools:
+            self.pools.rebase(pools)
 
     def _require_short(self, frozen: Frozen) -> None:
         """Stop before a value that keeps doubling in length has made every step slow."""
@@ -434,29 +485,27 @@ class Runner:
 
     def _arrive(self, held: object = None) -> None:
         """At the state from which this run makes its move, or at one on the way there whose slots were rewritten."""
-        draws = self.draws
-        visit, written = (
-            self._rewrites.pop() if (is_on_the_way := bool(self._rewrites)) else (self.visit, self._written)
-        )
-        self._stop_idling()
-        if written:
-            here = sys._getframe()
-            if not (visit.variables and visit.variables.write(written, here)):
-                stack = self._stack()
-                visit.variables = visit.variables or Locals([hole.site for hole in visit.holes], stack, here)
-                self.write([(visit.holes[slot].site, value) for slot, value in written.items()], stack, held)
-            del here  # which would keep its own frame, and so the whole run, until a collection
-            self.steps += WRITING_STEPS + 2 * len(written)
-        if is_on_the_way:
-            self.wake = (self._rewrites[-1].visit if self._rewrites else self.visit).points
+        draws, rewrites = self.draws, self._rewrites
+        visit, writing = rewrites.pop()
+        if self._idling:
+            self._idling.leave()
+        if writing:
+            if not visit.heights or (frames := visit.heights.frames(sys._getframe(1))) is None:
+                visit.heights = Heights(stack := self._stack(), sys._getframe(1))
+                frames = [level.frame for level in stack]
+            self.write(writing, frames, held)
+            self.steps += WRITING_STEPS + 2 * len(visit.holes)
+        if rewrites:
+            self.wake = rewrites[-1][0].points
             return
         if next(draws.ahead, None):
             draws.abandon(Impure())
         if self.on_arrival:
             self.on_arrival(self._stack())
-        self.has_arrived, draws.is_tracing = True, bool(written)
-        self.pools.rebase(self.visit.pools)
-        draws.ahead = iter([choice for choice in draws.path if choice.call != CARD])
+        self.has_arrived, draws.is_tracing = True, writing is not None and writing.has_tracers
+        if self.pools.is_wanted:
+            self.pools.rebase(self.visit.pools)
+        draws.ahead = iter([x for x in draws.path if x.call != CARD] if draws.has_dealt else draws.path.copy())
         self.wake = self._made_at[len(draws.path) - 1] + 1 if draws.path else NEVER
 
     def _end(self, result: object) -> None:
@@ -485,17 +534,23 @@ class Runner:
         for _ in draws.ahead:  # the record is read from here, once the run has arrived
             pass
         self.visit, self._written = departure
+        if departure is not self._departure:
+            self._departure, self._writing = departure, self.visit.writing(self._written)
         while True:
             if self._script[0] is not self.visit:
                 way = self.visit.way()
                 choices = [choice for visit in way for choice in visit.choices]
-                dealt = [choice.taken for choice in choices if choice.call == CARD]
-                rewrites = [Departure(one, other.rewritten) for one, other in pairwise(way) if other.rewritten]
-                self._script = self.visit, [choice for choice in choices if choice.call != CARD], dealt, rewrites[::-1]
+                rewrites = [visit.rewrite() for visit in way if visit.rewritten]
+                self._script = (
+                    self.visit,
+                    [choice for choice in choices if choice.call != CARD],
+                    _cards(choices),
+                    rewrites[::-1],
+                )
             _, script, dealt, rewrites = self._script
-            self._rewrites = rewrites.copy()
+            self._rewrites = [(self.visit, self._writing if self.visit is departure.visit else None), *rewrites]
             try:
-                self.run(script, dealt + [choice.taken for choice in draws.path if choice.call == CARD], self._end)
+                self.run(script, dealt + _cards(draws.path) if draws.has_dealt else (), self._end)
             except (Stopped, Rerun) as signal:
                 draws.signal = signal.__traceback__ = None  # which would keep the frames until a collection
                 if type(signal) is Stopped:
@@ -507,20 +562,19 @@ class Runner:
         draws, ledger = self.draws, self.ledger
         draws.ahead, draws.uniforms = iter(script), []
         draws.decks.begin(dealt)
-        self.pools.begin()
+        if self.pools.is_wanted:
+            self.pools.begin()
         self.seeds.begin()
         self.effects.changed = self.already_changed.copy()
         self.points, self.has_arrived, draws.is_tracing = 0, False, False
-        self.wake = (self._rewrites[-1].visit if self._rewrites else self.visit).points
+        self.wake = NEVER if self.is_untouched else self._rewrites[-1][0].points
         self._passes_left, self._idling = PASSES_BETWEEN_LOOKS, None
         self.thread, self.is_running = get_ident(), True
         ledger.thread = self.thread if self.has_stand_ins and not self.is_untouched else None
         self.hooks.take_owed()
         try:
             try:
-                if self.is_untouched:
-                    self.wake = NEVER
-                elif self.visit is START:
+                if self.visit is START and not self.is_untouched:
                     self._arrive()
                 result = enter(*self.call)
                 if draws.signal:

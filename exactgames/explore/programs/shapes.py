@@ -23,8 +23,8 @@ MANY_SHAPES = 16  # with one skeleton, for their numbers to be compared
 
 _SHOWN = frozenset({int, bool, str, float, type(None)})
 
-BEGINNING = Sighting(Reading("start", "start", [], []), lambda: START)  # before any of the program has run
-STUCK = Sighting(Reading("stuck", "stuck", [], []), lambda: START)  # in a loop that neither draws nor ends
+BEGINNING = Sighting(Reading("start", "start", [], [], []), lambda: START)  # before any of the program has run
+STUCK = Sighting(Reading("stuck", "stuck", [], [], []), lambda: START)  # in a loop that neither draws nor ends
 
 
 def shown(value: object) -> str | None:
@@ -57,11 +57,11 @@ class ProgramShape(Shape):
 
     __slots__ = (
         "_label", "_numbers", "_repeats", "arrivals", "floors", "frame", "holes", "is_within_a_pass", "result",
-        "rivals", "traced", "untraced", "visit",
+        "rivals", "untraced", "visit", "visits",
     )  # fmt: skip
 
     def __init__(self, number: int, sighting: Sighting) -> None:
-        self.frame, _, numbers, self.holes = sighting.reading
+        self.frame, _, numbers, self.holes, _ = sighting.reading
         self._numbers = [spelt(specimen(number)) for number in numbers]
         self.result = sighting.result and sighting.result()
         reals = frozenset(k for k, hole in enumerate(self.holes) if type(specimen(numbers[hole.place])) is not int)
@@ -81,8 +81,8 @@ class ProgramShape(Shape):
         # Other ways to the states that the key has merged: the second to come, the fourth, the eighth and so on.
         self.rivals: list[Visit] = []
         self.arrivals = 1
-        self.traced = 0  # commands
         self.untraced: list[Tree[Command]] = []  # with a command for each state, while tracing does not pay
+        self.visits: dict[Hashable, Visit] = {}  # to some of those states, by all their slots that are kept
 
     def find(self, values: Values) -> Command | None:
         if (command := self.tree.find(values)) is None:
@@ -117,7 +117,7 @@ class Shapes(list[ProgramShape]):
         self.start, self.stuck = self.of(BEGINNING), self.of(STUCK)
 
     def of(self, sighting: Sighting) -> ProgramShape:
-        frame, key, numbers, _ = sighting.reading
+        frame, key, numbers, _, _ = sighting.reading
         if (shape := self.by_key.get(key)) is None:
             if sighting.stack and not sighting.is_keyed:
                 self._counts[frame] += 1

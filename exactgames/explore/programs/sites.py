@@ -7,15 +7,14 @@ number is *closed* if nothing can be written there: it is in a set, a key, a cop
 import gc
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from types import BuiltinFunctionType, CellType, FrameType, FunctionType, GeneratorType, MethodType
-from typing import Any, NamedTuple, TypeAlias, cast
+from types import BuiltinFunctionType, CellType, FunctionType, GeneratorType, MethodType
+from typing import Any, NamedTuple, TypeAlias
 
 from exactgames.chain.parts import slot_names
 from exactgames.explore.programs.freezing import FLAT, Freezer, Frozen, native_base
 from exactgames.explore.programs.keys import HIDDEN
 from exactgames.explore.programs.rewriting.syntax import OURS
 from exactgames.explore.programs.roots import Changes, Variables, set_variables
-from exactgames.explore.programs.stack import StackLevel
 from exactgames.explore.programs.stand_ins.decks import Deck
 from exactgames.explore.programs.stand_ins.histories import History
 from exactgames.explore.programs.stand_ins.transcripts import Transcript
@@ -64,10 +63,12 @@ def _attribute(name: str) -> Put:
 
 
 def _variable(name: str) -> Put:
-    def put(owner: Any, _: object, __: int, value: object) -> None:
-        set_variables(owner.level.frame if type(owner) is Variables else owner.gi_frame, {name: value})
+    """Return how a variable is written: in a dict, from which a `Writing` sets all those of the frame."""
+    return lambda changed, _, __, value: changed.__setitem__(name, value)
 
-    return put
+
+def _variable_of_generator(name: str) -> Put:
+    return lambda generator, _, __, value: set_variables(generator.gi_frame, {name: value})
 
 
 def _item_to_come(iterator: Any, _: object, place: int, value: object) -> None:
@@ -128,7 +129,11 @@ def _accesses(container: Any, parts: Sequence[object], freezer: Freezer) -> list
     if kind is Variables:
         return [_FIXED, _FIXED, *(Access(name, _variable(name)) for name in container.names)]
     if kind is GeneratorType:
-        return [_FIXED, _FIXED, *(Access(name, _variable(name)) for name in freezer.variables_of(container))]
+        return [
+            _FIXED,
+            _FIXED,
+            *(Access(name, _variable_of_generator(name)) for name in freezer.variables_of(container)),
+        ]
     if kind is Changes:
         return [_FIXED, _FIXED, *_of_changes(container)]
     if kind is History:
@@ -167,7 +172,7 @@ class Site:
         self.put: Put | None = None
         self.is_item = self.is_sealed = False
         self.is_own = kind is not tuple
-        self.root: object = None  # of a site without a parent: what `Writer` needs to find it again
+        self.root: object = None  # of a site without a parent: what `Writing` needs to find it again
 
 
 def _members(container: object, parts: Sequence[object]) -> Sequence[object]:
@@ -216,17 +221,23 @@ class Layout:
                 self._parents[first : first + count] = [index] * count
         self._accesses: dict[int, list[Access]] = {}
         self._has_hashed: bool | None = None
-        sites: list[Site] = []
+        sites: list[Site | None] = []
         for index, part in enumerate(frozen.parts):
             if type(part) in freezer.number_kinds:
                 sites.append(self._site(index))
             elif index in frozen.spans and frozen.spans[index][0] == FLAT:
-                items = self._site(index)
-                sites += [self._part(items, place, len(part), int, _LIST_ITEM) for place in range(len(part))]  # type: ignore[arg-type]
-        self.sites = [site if site.put else None for site in sites]
-        self.kinds = [site.kind for site in sites]
-        self.in_holders = [site for site in sites if _holder_site(site)]
+                sites += self._items(index, part)
+        self.sites = [site if site and site.put else None for site in sites]
+        self.kinds = [site.kind if site else int for site in sites]
+        self.in_holders = [site for site in sites if site and _holder_site(site)]
         del self._frozen, self._met, self._parents, self._accesses  # which would keep the run's objects
+
+    def _items(self, index: int, numbers: Any) -> Sequence[Site | None]:
+        """Return the sites in a collection of whole numbers. Those in a set are closed, and need none."""
+        if type(numbers) is set:
+            return [None] * len(numbers)
+        whole, access = self._site(index), _LIST_ITEM if type(numbers) is list else _TUPLE_ITEM
+        return [self._part(whole, place, len(numbers), int, access) for place in range(len(numbers))]
 
     def _key(self, parent: Hashable, step: Hashable) -> int:
         return self._keys.setdefault((parent, step), len(self._keys))
@@ -299,80 +310,3 @@ def holder_parts(sites: Iterable[Site]) -> Iterable[tuple[Changes, str]]:
     for part in filter(None, map(_holder_site, sites)):
         changes: Any = part.parent and part.parent.root
         yield changes, changes.names[part.place - Changes.FIRST] if changes.names else ""
-
-
-class Misplaced(Exception):
-    """A run has not got the state that an earlier one had, with the same choices."""
-
-
-class Writer:
-    """Puts values in the sites of one state. `root_at` finds the object at a site that has no parent."""
-
-    def __init__(self, freezer: Freezer, root_at: Callable[[Site], object]) -> None:
-        self._freezer, self._root_at = freezer, root_at
-        self._opened: dict[Site, list[Any]] = {}  # each container, and its parts
-
-    def _open(self, site: Site) -> list[Any]:
-        if (found := self._opened.get(site)) is None:
-            container = self._at(site)
-            found = self._opened[site] = [container, self._freezer.parts_of(container)]
-        return found
-
-    def _at(self, site: Site) -> object:
-        try:
-            value = self._open(site.parent)[1][site.place] if site.parent else self._root_at(site)
-        except LookupError:
-            raise Misplaced from None
-        kind = type(specimen(value))
-        if kind is not site.kind and kind.__qualname__ != site.kind.__qualname__:  # a class may be new in each run
-            raise Misplaced
-        return value
-
-    def write(self, values: Sequence[tuple[Site, object]]) -> None:
-        for site, _ in values:
-            self._at(site)
-        for site, value in values:
-            self._put(site, value)
-
-    def _put(self, site: Site, value: object) -> None:
-        assert site.parent and site.put
-        opened = self._opened[site.parent]
-        if (made := site.put(opened[0], opened[1], site.place, value)) is not None:
-            opened[0] = made
-            self._put(site.parent, made)
-
-
-class Locals:
-    """A short way to the slots of a visit that are just variables of one frame, as most are.
-
-    Each run that comes by that visit has the same frames, so the stack need be read only in the first.
-    """
-
-    def __init__(self, sites: Sequence[Site], stack: Sequence[StackLevel], here: FrameType) -> None:
-        roots = [site.parent for site in sites if site.parent and site.parent.kind is Variables]
-        self._names: dict[int, tuple[str, type]] = {}  # by slot
-        self._height = self._offset = 0
-        if roots:
-            frame, names = stack[roots[0].place - 1].frame, cast("Sequence[str]", roots[0].root)
-            own = ((slot, site) for slot, site in enumerate(sites) if site.parent is roots[0])
-            self._names = {slot: (names[site.place - Variables.FIRST], site.kind) for slot, site in own}
-            self._offset = frame.f_lasti
-            while here is not frame and here.f_back:
-                here, self._height = here.f_back, self._height + 1
-
-    def write(self, written: Mapping[int, object], here: FrameType | None) -> bool:
-        """Write these slots if they are all of that kind and the frame is as it was, and return whether it was so."""
-        if not written.keys() <= self._names.keys():
-            return False
-        for _ in range(self._height):
-            here = here and here.f_back
-        if here is None or here.f_lasti != self._offset:
-            return False
-        variables, values = here.f_locals, {}
-        for slot, value in written.items():
-            name, kind = self._names[slot]
-            if type(specimen(variables.get(name))) is not kind:
-                return False
-            values[name] = value
-        set_variables(here, values)
-        return True

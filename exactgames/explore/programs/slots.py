@@ -53,6 +53,7 @@ class Reading(NamedTuple):
     key: Hashable
     numbers: list[Any]
     holes: list[Hole]
+    values: list[Any]  # the number in each of those
 
 
 def reading_of_result(frozen: Frozen) -> Reading:
@@ -65,7 +66,7 @@ def reading_of_result(frozen: Frozen) -> Reading:
                 slots[id(number)] = len(holes)
                 holes.append(Hole(place, _NOWHERE, NO_MARKS))
             key[place] = (slots[id(number)],)
-    return Reading(frozen.skeleton, (frozen.skeleton, *key), frozen.numbers, holes)
+    return Reading(frozen.skeleton, (frozen.skeleton, *key), frozen.numbers, holes, frozen.tracers if holes else [])
 
 
 def with_hidden(visible: Reading, hidden: Reading) -> Reading:
@@ -73,9 +74,9 @@ def with_hidden(visible: Reading, hidden: Reading) -> Reading:
     first = len(visible.numbers)
     holes = [hole._replace(place=first + k) for k, hole in enumerate(hidden.holes)]
     names = tuple([(site.name, site.kind) for _, site, _ in holes])
-    numbers = visible.numbers + [hidden.numbers[hole.place] for hole in hidden.holes]
+    numbers = visible.numbers + hidden.values
     key = visible.key, names, *(hole.marks for hole in holes)
-    return Reading((visible.frame, names), key, numbers, visible.holes + holes)
+    return Reading((visible.frame, names), key, numbers, visible.holes + holes, visible.values + hidden.values)
 
 
 def _spelt_or_traced(number: Real) -> Real:
@@ -85,12 +86,13 @@ def _spelt_or_traced(number: Real) -> Real:
 class _Known:
     """A layout, with the numbers that were first seen in it, and its sites that may be slots as of some `version`."""
 
-    __slots__ = ("candidates", "first", "layout", "reals", "version")
+    __slots__ = ("candidates", "first", "layout", "marked", "reals", "version")
 
     def __init__(self, layout: Layout, numbers: Sequence[Real]) -> None:
         self.layout, self.first, self.version = layout, list(map(specimen, numbers)), -1
         self.reals = [place for place, kind in enumerate(layout.kinds) if kind is not int]
         self.candidates: list[Hole] = []
+        self.marked: list[int] = []  # those among them that may have marks, the last one first
 
 
 class Slots:
@@ -112,7 +114,7 @@ class Slots:
         self.caps: dict[str, Real] = {}
         self._caps_tried: Counter[str] = Counter()
         self.thresholds: dict[str, Real] = {}  # above which no comparison has changed its answer
-        self.falls: dict[str, int] = {}  # the greatest value from which a move was seen to take something
+        self._used: dict[str, int] = {}  # the greatest value that a run has needed, or taken something from
         self.pinned: set[str] = set()
 
     def take(self, counted: Iterable[str]) -> None:
@@ -156,20 +158,35 @@ class Slots:
         if self.is_watching:
             self.notice(known, numbers)
         if known.version != self._version:
-            known.version = self._version
-            known.candidates = [Hole(k, site, NO_MARKS) for k, site in enumerate(sites) if site and self._is_slot(site)]
-        holes, key = known.candidates, numbers.copy()
-        if self.caps or known.reals:
-            holes = [hole._replace(marks=marks) for hole in holes if (marks := self._marks(hole, numbers))]
-            for place in known.reals:
-                key[place] = _spelt_or_traced(numbers[place])
+            self._pick_candidates(known)
+        holes, key, values = known.candidates, numbers.copy(), []
+        if known.marked:
+            holes = holes.copy()
+            for slot in known.marked:
+                if (marks := self._marks(hole := holes[slot], numbers)) is None:
+                    del holes[slot]
+                elif marks is not NO_MARKS:
+                    holes[slot] = Hole(hole.place, hole.site, marks)
+        for place in known.reals:
+            key[place] = _spelt_or_traced(numbers[place])
         for place, _, marks in holes:
             key[place] = marks
+            values.append(numbers[place])
         if not TRACED.isdisjoint(map(type, key)):
             for place, number in enumerate(key):
                 if type(number) in TRACED:
                     key[place] = numbers[place] = self._outside_a_slot(number, sites[place])
-        return Reading(known, (known, *key), numbers, holes)
+        return Reading(known, (known, *key), numbers, holes, values)
+
+    def _pick_candidates(self, known: _Known) -> None:
+        sites = enumerate(known.layout.sites)
+        known.candidates = holes = [
+            Hole(place, site, NO_MARKS) for place, site in sites if site and self._is_slot(site)
+        ]
+        known.marked = [k for k, (_, site, _) in enumerate(holes) if site.kind is not int or site.name in self.caps][
+            ::-1
+        ]
+        known.version = self._version
 
     def _marks(self, hole: Hole, numbers: list[Any]) -> Marks | None:
         """Return what the shape holds for a number that may be a slot, or None if here it is to be none."""
@@ -270,12 +287,22 @@ class Slots:
         self._fixed.add(site.family)
         self.begin_again(Reshaped)
 
-    def cap_if_past(self, site: Site, value: int) -> None:
-        """Give a count a cap if it has gone well past all that it was compared with, and all that it fell from."""
-        threshold = max(self.thresholds.get(site.name, math.inf), self.falls.get(site.name, -math.inf))
-        if value > threshold + PAST_THE_THRESHOLD and not self._caps_tried[site.name]:
-            self._raise_cap(site, threshold)
-            self.begin_again(Reshaped)
+    def count_past(self, holes: Sequence[Hole], slots: Iterable[int], values: Sequence[int]) -> Site | None:
+        """Return a count that has gone well past all that it was compared with, and every value that was used."""
+        for slot in slots:
+            site, floor = holes[slot].site, values[slot] - PAST_THE_THRESHOLD
+            is_past = floor > self.thresholds.get(name := site.name, math.inf)
+            if is_past and floor > self._used.get(name, -math.inf) and not self._caps_tried[name]:
+                return site
+        return None
+
+    def cap(self, site: Site) -> NoReturn:
+        self._raise_cap(site, max(self.thresholds[site.name], self._used.get(site.name, -math.inf)))
+        self.begin_again(Reshaped)
+
+    def note_use(self, site: Site, value: int) -> None:
+        """Note that a run has needed this very value, or taken something from it."""
+        self._used[site.name] = max(value, self._used.get(site.name, value))
 
     def give_up_tracing(self) -> None:
         """Write plain numbers in all the slots that are kept, unless that is done already."""

@@ -228,8 +228,9 @@ class World:
 
     def changes(self, for_a_state: bool = False) -> list[tuple[Holder, list[object]]]:
         """Return each holder that is not as it was, with its contents, and `for_a_state` any that is always listed."""
-        views = self._views
-        if list(map(len, views)) != self._sizes or not all(map(is_, chain.from_iterable(views), self._parts)):
+        if (views := self._views) and (
+            list(map(len, views)) != self._sizes or not all(map(is_, chain.from_iterable(views), self._parts))
+        ):
             self._restless += [holder for holder in self._quiet if not holder.holds(holder.read(), holder.saved)]
             self._sort()
         if not self._others:

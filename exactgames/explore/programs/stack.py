@@ -1,6 +1,6 @@
 """The frames of a run, from a random call or a loop's head down to the program's first call."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from functools import partial
 from types import CodeType, FrameType, FunctionType, MethodType
 from typing import NamedTuple
@@ -94,6 +94,29 @@ def levels(frame: FrameType, standings: Standings) -> tuple[list[StackLevel], in
             found.append(StackLevel(caller, standing, variables, None))
         called, depth = caller, depth + 1
     raise Unfreezable("another thread")
+
+
+class Heights:
+    """How far the frames of a stack are from one within them. Runs that come the same way need not read theirs."""
+
+    def __init__(self, stack: Sequence[StackLevel], here: FrameType) -> None:
+        self._steps: list[tuple[range, int]] = []  # the callers from each frame to the next, and where that one stands
+        for level in stack:
+            callers = 0
+            while here is not level.frame and here.f_back:
+                here, callers = here.f_back, callers + 1
+            self._steps.append((range(callers), here.f_lasti))
+
+    def frames(self, here: FrameType | None) -> list[FrameType] | None:
+        """Return the frames of this run, or None if they do not stand as those of the first did."""
+        frames = []
+        for callers, offset in self._steps:
+            for _ in callers:
+                here = here and here.f_back
+            if here is None or here.f_lasti != offset:
+                return None
+            frames.append(here)
+        return frames
 
 
 _MAKING = Standing(Stop(()), ())

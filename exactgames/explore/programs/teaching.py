@@ -13,21 +13,24 @@ from exactgames.explore.programs.runs import Runner
 from exactgames.explore.programs.shapes import STUCK, ProgramShape, Shapes
 from exactgames.explore.programs.slots import NO_MARKS, Hole
 from exactgames.explore.programs.stand_ins.hands import NO_READS
+from exactgames.explore.programs.ways import Listing, Way, Ways, no_ways
 from exactgames.explore.replay.trail import Abandon, Crowded, Refused, TooMany
 from exactgames.explore.tracing.commands import Command, Update, Vector
 from exactgames.explore.tracing.composition import Composer, Stretch
 from exactgames.explore.tracing.guards import Guard, Tree
 from exactgames.explore.tracing.opaque import Learnt
-from exactgames.explore.tracing.terms import Affine, Term, bare_slot, slot_terms, slots_in, value_of
+from exactgames.explore.tracing.terms import Affine, Term, are_constant, bare_slot, slot_terms, slots_in, value_of
 from exactgames.explore.tracing.trace import Trace
-from exactgames.explore.tracing.tracers import TRACED, plain, traced
+from exactgames.explore.tracing.tracers import TRACED, plain, specimens, traced
 from exactgames.explore.tracing.transparency import may_misread_tracers
 from exactgames.linalg.rows import row_in_proportion
 from exactgames.numbers.convert import divide, is_rational, sums_by_key
 from exactgames.runtime.limits import limit
 
-FIRST_CREDIT, FREE_FOR_A_SHAPE = 30, 2  # traced commands
-CREDIT_FOR_PATIENCE = 1 / 20  # of one, for each that is not traced
+FIRST_CREDIT = 150  # traced runs
+CREDIT_FOR_PATIENCE = 1 / 20  # of one, for each run that is not traced
+TESTS_FOR_A_RUN = 10  # of a guard, which take as long to record as a run does
+CHOICES_FOR_WRITING = 4  # are replayed in the time that it takes to write in the slots
 MOST_WITHIN_A_PASS = 20_000  # ways to come to one state
 
 
@@ -40,6 +43,12 @@ def _is_blind(command: Command) -> bool:
     kept = command.shape.kept
     terms = (term for update in command.updates for term in update.terms if bare_slot(term) is None)
     return not command.guard and all(kept.isdisjoint(slots_in(term)) for term in terms)
+
+
+def _risk(command: Command) -> float:
+    """Return what tracing may have wasted, in runs for each run. A short guard with no pins is sure to repay it."""
+    pins, length = sum(span.low == span.high for span in command.guard.values()), len(command.guard) / TESTS_FOR_A_RUN
+    return min(1, pins / len(command.shape.kept)) + length * min(1, length)
 
 
 def law_of(command: Command, values: Sequence[Term]) -> dict[Hashable, object]:
@@ -65,8 +74,10 @@ class Teacher:
         self.composer: Composer | None = None
         self._flows: set[tuple[ProgramShape, Term, object]] = set()  # that have been learnt from
         self.always_traces = False
-        self._credit: float = FIRST_CREDIT  # commands that may be traced, which each reuse adds to
+        self._credit: float = FIRST_CREDIT  # runs that may be traced, which each run that is saved adds to
+        self._runs = 0  # that the commands stand for
         self._served: set[Vector] = set()  # the states that are counted in the credit already
+        self._ways: dict[Tree[Command], Ways] = {}  # that the commands of each tree are made of
         self._checks_at_once = may_misread_tracers(runner.draws.reach)
         self._most_steps = limit("steps") // 4
         stays = self.shapes.stuck
@@ -75,6 +86,8 @@ class Teacher:
     def refresh(self) -> None:
         """Bring the shapes and commands up to date, now that more slots are kept."""
         changed = {shape.number for shape in self.shapes if self.shapes.refresh(shape)}
+        for number in changed:
+            self.shapes[number].visits.clear()
         for command in self.commands:
             command.forget_vectors()
             if command.shape.number in changed and _has_real_terms(command):  # floats are made from kept slots by value
@@ -94,37 +107,44 @@ class Teacher:
         shape = self.shapes[state[-1]]
         if (command := shape.tree.find(state) if self.always_traces else shape.find(state)) is None:
             command = self._new_command(shape, state)
-        elif command.guard and self._credit < len(self.commands) and state not in self._served:
+        elif command.guard and self._credit < self._runs and state not in self._served:
             self._served.add(state)
-            self._credit += 1
+            self._credit += len(command.updates)
         if command.vectors is None:
             self._require_kept_sources(command)
-        if not command.is_checked and any(state[slot] != command.values[slot] for slot in shape.kept):
+        if not command.is_checked and shape.differ(state, command.values):
             self._check(command, state)
             command.is_checked = True
         return command
 
     def _new_command(self, shape: ProgramShape, state: Vector) -> Command:
         """Trace the state if that has paid so far, and else only now and then. Tracing takes a few times as long."""
-        tree = shape.tree
-        if self.always_traces or self._credit >= 1 or shape.traced < FREE_FOR_A_SHAPE or not shape.kept:
-            self._credit, shape.traced = self._credit - (shape.traced >= FREE_FOR_A_SHAPE), shape.traced + 1
-        else:
+        tree, visit, known = shape.tree, shape.visit, None
+        if shape.kept and not self.always_traces and self._credit < 1:
             if not shape.untraced or len(shape.untraced[-1].by_value) < len(shape.kept):
                 shape.untraced.append(Tree(sorted(shape.kept)))
-            tree, self._credit = shape.untraced[-1], self._credit + CREDIT_FOR_PATIENCE
-        self.commands.append(command := self.taught(state, by_value=tree.by_value))
+            tree, visit = shape.untraced[-1], shape.visits.get(tuple(map(state.__getitem__, shape.kept)), visit)
+        elif len(tree.by_value) < len(shape.kept):
+            known = self._ways.get(tree) or self._ways.setdefault(tree, no_ways(tree.by_value))
+        command, listing = self._listed(shape, visit, state, frozenset(tree.by_value), known)
+        self._runs += len(command.updates)
+        if known is None:
+            self._credit += CREDIT_FOR_PATIENCE * len(command.updates)
+        else:
+            self._credit += len(listing.borrowed) - listing.runs * _risk(command)
+        self.commands.append(command := self._finished(command, state))
         self._served.add(state)
         tree.add(state, command.guard, command)
         command.guard.pin(tree.by_value, state)  # which the tree need not test again
-        if self._checks_at_once:
+        if self._checks_at_once or not all(way.is_checked for way in listing.borrowed):
             self._check(command, state)
+        command.is_checked = known is not None and not listing.runs and all(way.is_checked for way in listing.borrowed)
         return command
 
     def _require_kept_sources(self, command: Command) -> None:
         source = self.shapes[command.shape.number]
         for target, terms, _ in command.updates:
-            for slot in target.kept:
+            for slot in () if are_constant(terms) else target.kept:
                 if type(term := terms[slot]) is Affine and (unknown := slots_in(term) - source.kept):
                     self.slots.need_for(source.holes, unknown, target.holes[slot].site)
         command.vectors = [update.vector(source) for update in command.updates]
@@ -132,17 +152,26 @@ class Teacher:
     def _check(self, command: Command, state: Vector) -> None:
         """Plain numbers must show the same, or else some code can tell a tracer from a number."""
         shape = self.shapes[command.shape.number]
-        if shape.kept - command.by_value and not _is_blind(command):
-            values = [state[k] if k in shape.kept else own for k, own in enumerate(slot_terms(shape.size))]
-            real = self._ways(shape, shape.visit, state, shape.kept)
-            if law_of(real, values) != law_of(command, values):
-                self.slots.need(shape.holes, dict.fromkeys(shape.kept, math.inf), plainly=True)
+        if not shape.kept - command.by_value or _is_blind(command):
+            return
 
-    def taught(self, state: Vector, visit: Visit | None = None, by_value: Sequence[int] = ()) -> Command:
+        def needs_no_run(way: Way) -> bool:
+            return way.is_checked or not (self._checks_at_once or shape.differ(state, way.values))
+
+        real, listing = self._listed(shape, shape.visit, state, shape.kept, self._ways.get(shape.tree), needs_no_run)
+        values = [state[k] if k in shape.kept else own for k, own in enumerate(slot_terms(shape.size))]
+        if law_of(real, values) != law_of(command, values):
+            self.slots.need(shape.holes, dict.fromkeys(shape.kept, math.inf), plainly=True)
+        for way in listing.rerun:
+            way.is_checked = shape.differ(state, way.values)
+
+    def taught(self, state: Vector, visit: Visit | None = None) -> Command:
         """Return a new command, from runs that come to the state by the first way there or by another `visit`."""
         shape = self.shapes[state[-1]]
-        command = self._ways(shape, visit or shape.visit, state, frozenset(by_value))
-        self._learn_from(shape, command)
+        return self._finished(self._listed(shape, visit or shape.visit, state, frozenset())[0], state)
+
+    def _finished(self, command: Command, state: Vector) -> Command:
+        self._learn_from(shape := self.shapes[state[-1]], command)
         if shape.is_within_a_pass or not any(update.shape.is_within_a_pass for update in command.updates):
             return command
         return self._to_the_next_pass(command, state)
@@ -165,16 +194,13 @@ class Teacher:
         holes, feeds = source.holes, self.slots.feeds
         for target, terms, note in command.updates:
             self.has_reads |= note is not None
-            for term, (_, site, marks) in zip(() if target.is_ending else terms, target.holes):
+            for term, (_, site, marks) in zip(() if target.is_ending or are_constant(terms) else terms, target.holes):
                 if type(term) is Affine and (flow := (source, term, site)) not in self._flows:
                     self._flows.add(flow)
                     for slot in slots_in(term) if marks.above is None else ():
                         feeds(holes[slot].site, site)
                     if term.constant < 0 or any(factor < 0 or type(atom) is not int for atom, factor in term.terms):
-                        self._note_fall(site.name, max(command.values[slot] for slot in slots_in(term)))
-
-    def _note_fall(self, name: str, value: int) -> None:
-        self.slots.falls[name] = max(value, self.slots.falls.get(name, value))
+                        self.slots.note_use(site, max(command.values[slot] for slot in slots_in(term)))
 
     def with_totals(self, departure: Departure) -> Departure:
         """Return the same state with tracers in the slots that are not kept, which shows them for what they are."""
@@ -202,13 +228,22 @@ class Teacher:
         }
         return Departure(visit, written), trace
 
-    def _ways(self, shape: ProgramShape, visit: Visit, state: Vector, by_value: frozenset[int]) -> Command:
+    def _listed(
+        self,
+        shape: ProgramShape,
+        visit: Visit,
+        state: Vector,
+        by_value: frozenset[int],
+        known: Ways | None = None,
+        serves: Callable[[Way], bool] | None = None,
+    ) -> tuple[Command, Listing]:
         """Return the command that is made of one run for each way that the move from the state can go."""
         runner = self.runner
         departure, trace = self._departure(shape, visit, state, by_value)
         runner.observe = partial(self._observe, trace, runner.steps + self._most_steps)
+        listing = Listing(runner, trace, known, serves)
         try:
-            weights, _, _, _ = runner.draws.every_run(runner.play, departure)
+            weights, _, _, _ = runner.draws.every_run(runner.play if known is None else listing.play, departure)
         except Learnt:
             raise
         except (Abandon, Exception, SystemExit) as error:  # as an error of ours, the explorer looks for its cause
@@ -219,12 +254,14 @@ class Teacher:
             raise self._error_for(error) from (None if isinstance(error, Abandon) else error)
         self.slots.note_thresholds(visit.holes, trace.thresholds)
         self.slots.note_thresholds(visit.holes, dict.fromkeys(trace.pinned | by_value, math.inf))
+        for slot in trace.pinned:
+            self.slots.note_use(visit.holes[slot].site, trace.values[slot])
         is_symbolic = not all(map(is_rational, weights.values()))
         self.is_symbolic |= is_symbolic
         row = row_in_proportion(tuple(range(len(weights))), list(weights.values()), is_symbolic)
-        command = Command(shape, trace.values, trace.guard, row, list(weights))  # type: ignore[arg-type]
+        command = Command(shape, trace.values, listing.guard, row, list(weights))  # type: ignore[arg-type]
         command.by_value = by_value
-        return command
+        return command, listing
 
     def _observe(self, trace: Trace, last_step: int, sighting: Sighting) -> Update:
         runner = self.runner
@@ -232,15 +269,23 @@ class Teacher:
             runner.draws.abandon(Costly(runner.crowded_at))
         if sighting.result:
             runner.check_ending()
-        _, _, numbers, holes = sighting.reading
-        terms = tuple([self._term(trace, numbers[hole.place], hole) for hole in holes])
+        _, _, _, holes, values = sighting.reading
+        terms = tuple([x if type(x) is int else self._term(trace, x, hole) for x, hole in zip(values, holes)])
         reads = runner.pools.reads([]) if sighting is STUCK else sighting.reads
-        return Update(self.shapes.of(sighting), terms, None if reads == NO_READS else reads)
+        shape = self.shapes.of(sighting)
+        if self._credit < 1 and shape.kept and not self.always_traces:
+            self._remember_the_way(shape, sighting)
+        return Update(shape, terms, None if reads == NO_READS else reads)
+
+    def _remember_the_way(self, shape: ProgramShape, sighting: Sighting) -> None:
+        """A state that will not be traced needs nothing written in its slots, if its own way there is short."""
+        if self.runner.visit.depth < shape.visit.depth + CHOICES_FOR_WRITING:
+            key = tuple(map(specimens(sighting.reading.values).__getitem__, shape.kept))
+            if key not in shape.visits:
+                shape.visits[key] = sighting.visit()
 
     def _term(self, trace: Trace, number: Any, hole: Hole) -> Term:
-        if (kind := type(number)) is int:
-            return number
-        if kind in TRACED:
+        if type(number) in TRACED:
             return number._term if number._trace is trace or number._trace is None else plain(number)
         if (amount := trace.reals.exact(number)) is None:
             self.slots.fix(hole.site)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from exactgames.explore.tracing.guards import Guard, Tree
-from exactgames.explore.tracing.terms import Term, Values, compiled, slots_in, value_of
+from exactgames.explore.tracing.terms import Affine, Term, Values, are_constant, compiled, slots_in, value_of
 from exactgames.linalg.rows import Row
 
 # The value in each slot, and then the number of the shape. A slot that is not kept has 0 or, at an ending, None.
@@ -27,6 +27,10 @@ class Shape:
         self.kept: frozenset[int] = frozenset()
         self.tree: Tree[Command] = Tree()
 
+    def differ(self, values: Values, others: Values) -> bool:
+        """Return whether these are two states."""
+        return any(values[slot] != others[slot] for slot in self.kept)
+
 
 class Update(NamedTuple):
     """Where a move leads: a shape, with the term for each of its slots. A `note` keeps like moves apart."""
@@ -46,6 +50,8 @@ class Update(NamedTuple):
         if shape.is_ending:
             is_kept = [k not in shape.reals and slots_in(term) <= source.kept for k, term in enumerate(self.terms)]
             return [*(term if kept else None for term, kept in zip(self.terms, is_kept)), shape.number]
+        if len(shape.kept) == shape.size:
+            return [*self.terms, shape.number]
         return [*(term if k in shape.kept else 0 for k, term in enumerate(self.terms)), shape.number]
 
 
@@ -93,7 +99,9 @@ class Command:
             return self._targets(values)
         if self.vectors is None:
             self.vectors = [update.vector(self.shape) for update in self.updates]
+        if all(map(are_constant, self.vectors)):
+            return list(map(tuple, self.vectors))
         self._uses += 1
         if self._uses >= USES_BEFORE_COMPILING:
             self.compiled()
-        return [tuple([value_of(term, values) for term in vector]) for vector in self.vectors]  # type: ignore[arg-type]
+        return [tuple([value_of(x, values) if type(x) is Affine else x for x in vector]) for vector in self.vectors]

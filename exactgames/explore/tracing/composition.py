@@ -1,6 +1,7 @@
 """Solving a stretch of play away, so that one command leads from before it to wherever it comes out."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import count
 
 from exactgames.chain.data import NO_MOVES
@@ -89,6 +90,16 @@ class _TooLong(Exception):
     """A stretch has too many ways to be worth solving."""
 
 
+class _Untraced(Exception):
+    """A stretch has come to a command that was found for one state alone, and so would serve no other either."""
+
+
+def _traced(command: Command) -> Command:
+    if len(command.by_value) > len(command.shape.tree.by_value):
+        raise _Untraced
+    return command
+
+
 class Composer:
     """Commands that go on until some slot changes. The draws of a pass are then merged once, and not in each state.
 
@@ -109,14 +120,18 @@ class Composer:
         if (tree := self.tree_of(shape)) is shape.tree:
             return self._command_at(state)
         if (command := tree.find(state)) is None:
-            if (first := self._command_at(state)).by_value == shape.kept:
+            first = self._command_at(state)
+            try:
+                command = self._composed(_traced(first), state)
+            except _Untraced:
                 return first
-            if (command := self._composed(first, state)) is None:
+            if command is None:
                 self._trees[shape] = None
                 return first
             tree.add(state, command.guard, command)
-        elif not command.is_checked and any(state[slot] != command.values[slot] for slot in shape.kept):
-            self._composed(self._command_at(state), state)  # for the checks that its single moves make
+        elif not command.is_checked and shape.differ(state, command.values):
+            with suppress(_Untraced):
+                self._composed(self._command_at(state), state)  # for the checks that its single moves make
             command.is_checked = True
         return command
 
@@ -135,7 +150,7 @@ class Composer:
             return bool(traced) and carried >= traced and None not in carried
 
         try:
-            stretch = Stretch(first, state, self._command_at, goes_on)
+            stretch = Stretch(first, state, lambda onward: _traced(self._command_at(onward)), goes_on)
             if not stretch.passed:
                 return first
             if stretch.ways_out <= max(2 * len(first.updates), len(stretch.passed) // STATES_FOR_A_MOVE):

@@ -49,6 +49,12 @@ class Guard(dict[Terms, Span]):
     def pin(self, slots: Iterable[int], values: Values) -> None:
         self.update({((slot, 1),): Span(values[slot], values[slot]) for slot in slots})
 
+    def intersect(self, other: "Guard") -> None:
+        """Add another guard on the same slots."""
+        for form, span in other.items():
+            if (old := self.setdefault(form, span)) != span:
+                self[form] = Span(max(span.low, old.low), min(span.high, old.high), span.excluded | old.excluded)
+
     def include(self, other: "Guard", terms: Values) -> None:
         """Add another guard, whose slots hold these terms."""
         for form, (low, high, excluded) in other.items():

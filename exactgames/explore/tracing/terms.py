@@ -109,6 +109,10 @@ def bare_slot(term: Term) -> int | None:
     return atom if type(atom) is int and factor == 1 else None
 
 
+def are_constant(terms: Iterable[Term | None]) -> bool:
+    return Affine not in map(type, terms)
+
+
 def as_affine(term: Term) -> Affine:
     return term if type(term) is Affine else Affine((), term)
 

@@ -230,6 +230,11 @@ def specimen(value: Real) -> Real:
     return value._value if type(value) in TRACED else value
 
 
+def specimens(values: list[Any]) -> list[Any]:
+    """Return the `specimen` of each. That is the same list, if it has no tracers."""
+    return values if TRACED.isdisjoint(map(type, values)) else list(map(specimen, values))
+
+
 def traced(trace: Trace, value: Real, term: Term, marks: Marks) -> Tracer | Total:
     """Return the stand-in for a number of any kind."""
     if type(value) is int and type(term) is Affine and marks == _NO_MARKS:

@@ -26,11 +26,12 @@ _HARMLESS = {"__init__", "__name__"}
 
 def is_transparent(module: object) -> bool:
     """Return whether the module with this name is the user's, or a library that may be given tracers."""
-    name = str(module)
-    return name.partition(".")[0].lstrip("_") in _LIBRARIES or name.startswith("namedtuple_") or _is_users_module(name)
+    return _is_transparent(str(module))
 
 
-_is_users_module = lru_cache(maxsize=256)(module_is_users)
+@lru_cache(maxsize=256)
+def _is_transparent(name: str) -> bool:
+    return name.partition(".")[0].lstrip("_") in _LIBRARIES or name.startswith("namedtuple_") or module_is_users(name)
 
 
 @lru_cache(maxsize=256)
