@@ -46,9 +46,9 @@ def _is_blind(command: Command) -> bool:
 
 
 def _risk(command: Command) -> float:
-    """Return what tracing may have wasted, in runs for each run. A short guard with no pins is sure to repay it."""
+    """Return what tracing may have wasted, in runs for each run. A short guard that pins little repays it."""
     pins, length = sum(span.low == span.high for span in command.guard.values()), len(command.guard) / TESTS_FOR_A_RUN
-    return min(1, pins / len(command.shape.kept)) + length * min(1, length)
+    return (pins >= min(2, len(command.shape.kept))) + length * min(1, length)
 
 
 def law_of(command: Command, values: Sequence[Term]) -> dict[Hashable, object]:
@@ -273,12 +273,12 @@ class Teacher:
         terms = tuple([x if type(x) is int else self._term(trace, x, hole) for x, hole in zip(values, holes)])
         reads = runner.pools.reads([]) if sighting is STUCK else sighting.reads
         shape = self.shapes.of(sighting)
-        if self._credit < 1 and shape.kept and not self.always_traces:
+        if self._credit < FIRST_CREDIT and shape.kept and not self.always_traces:
             self._remember_the_way(shape, sighting)
         return Update(shape, terms, None if reads == NO_READS else reads)
 
     def _remember_the_way(self, shape: ProgramShape, sighting: Sighting) -> None:
-        """A state that will not be traced needs nothing written in its slots, if its own way there is short."""
+        """A state that is not traced needs nothing written in its slots, if its own way there is short."""
         if self.runner.visit.depth < shape.visit.depth + CHOICES_FOR_WRITING:
             key = tuple(map(specimens(sighting.reading.values).__getitem__, shape.kept))
             if key not in shape.visits:
