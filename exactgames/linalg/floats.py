@@ -13,11 +13,12 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix, identity
+from scipy.sparse import csc_matrix, csr_matrix, identity
+from scipy.sparse._sparsetools import csr_matvec
 from scipy.sparse.csgraph import breadth_first_order, reverse_cuthill_mckee
-from scipy.sparse.linalg import LinearOperator, SuperLU, bicgstab, splu, spsolve_triangular
+from scipy.sparse.linalg import LinearOperator, SuperLU, bicgstab, splu
 
-from exactgames.linalg.arrays import Places, starts_of
+from exactgames.linalg.arrays import Places
 from exactgames.linalg.component_arrays import strong_components
 from exactgames.linalg.rows import Unsuited
 
@@ -31,9 +32,8 @@ FIRST_ROUNDS = 60  # of iterating, before the cost of factoring is estimated
 QUICK_GAIN = 2.0**-10  # in one restart, after which that estimate is not worth its time and memory
 MOST_ROUNDS = 20_000
 OPERATIONS_PER_ENTRY = 40  # that factoring does in the time that a round spends on one entry
-MANY_FOR_PHASES = 10_000  # states, for phases to be looked for
-FEW_STRAYS = 4  # states beside one large component, which are iterated with it
-LEAST_IN_A_PHASE = 1000  # states, on average
+MANY_IN_ONE = 10_000  # states of a component, for a few strays to be iterated with it
+FEW_STRAYS = 4
 LEAST_DRIFT = 0.15  # moves away from the root, for each move
 SAMPLED_MOVES = 1000
 WIDEST_FACTORED = 15_000  # a dense square with this side is as much as memory allows
@@ -53,10 +53,11 @@ def _system(moves: csr_matrix) -> csr_matrix:
     return identity(moves.shape[0], format="csr") - moves
 
 
-def _renumbered(moves: csr_matrix, rows: Places, places: Places, columns: int) -> csr_matrix:
-    """Return these rows of the matrix, with each column moved to its place."""
-    part = moves[rows]
-    return csr_matrix((part.data, places[part.indices], part.indptr), (len(rows), columns))
+def _renumbered(moves: csr_matrix, order: Places) -> csr_matrix:
+    """Return the matrix with its states in this order."""
+    places, moves = np.empty(len(order), moves.indices.dtype), moves[order]
+    places[order] = np.arange(len(order))
+    return csr_matrix((moves.data, places[moves.indices], moves.indptr), moves.shape)
 
 
 class _Factored:
@@ -68,14 +69,32 @@ class _Factored:
         return (self.factors or self.factor()).solve(b, "T" if transposed else "N")
 
 
+def _sweep(moves: csr_matrix, values: Floats) -> None:
+    """Add ``moves @ values`` to the first values in place, so that each row reads what the rows before it have left.
+
+    This is the loop behind scipy's ``@``. Its public triangular solver copies the matrix, and takes ten times as long.
+    """
+    csr_matvec(moves.shape[0], len(values), moves.indptr, moves.indices, moves.data, values, values[: moves.shape[0]])
+
+
 class _Triangular:
-    """A run of components of one state each, which need no factors."""
+    """A run of components of one state each, which need no factors. Each state moves only to earlier ones."""
 
     def __init__(self, moves: csr_matrix) -> None:
-        self.matrix = _system(moves)
+        self._moves = moves
+
+    @cached_property
+    def _backwards(self) -> csr_matrix:
+        """The moves with the last state first, transposed."""
+        moves, last = self._moves, self._moves.shape[0] - 1
+        return csc_matrix(
+            (moves.data[::-1], last - moves.indices[::-1], moves.nnz - moves.indptr[::-1]), moves.shape
+        ).tocsr()
 
     def solve(self, b: Floats, transposed: bool, tolerance: float) -> Floats:
-        return spsolve_triangular(self.matrix.T if transposed else self.matrix, b, not transposed, unit_diagonal=True)
+        x = (b[::-1] if transposed else b).copy()
+        _sweep(self._backwards if transposed else self._moves, x)
+        return x[::-1] if transposed else x
 
 
 def _depths(moves: csr_matrix, root: int) -> Places:
@@ -91,43 +110,40 @@ def _depths(moves: csr_matrix, root: int) -> Places:
 
 def _phases(moves: csr_matrix, root: int) -> Places:
     """Return a phase for each state, such that most moves lead to the next phase."""
-    if moves.shape[0] < MANY_FOR_PHASES:
-        return np.zeros(moves.shape[0], int)
     depths, sample = _depths(moves, root), np.arange(0, moves.nnz, max(1, moves.nnz // SAMPLED_MOVES))
     setbacks = depths[np.searchsorted(moves.indptr, sample, "right") - 1] + 1 - depths[moves.indices[sample]]
-    period, most = int(np.gcd.reduce(setbacks)), min(int(depths.max()) + 1, len(depths) // LEAST_IN_A_PHASE)
     # With a period, only one phase has to be iterated. That is best unless play drifts away from the root.
-    drift = 1 - np.average(setbacks, weights=moves.data[sample])
-    count = period if 1 < period <= most and drift < LEAST_DRIFT else most
-    return depths % count
+    period, drifts = int(np.gcd.reduce(setbacks)), (1 - setbacks - LEAST_DRIFT) @ moves.data[sample] >= 0
+    return depths % period if period > 1 and not drifts else depths
 
 
 class _Sweeps:
-    """Gauss-Seidel sweeps that take a phase at a time, from the last to the first."""
+    """Gauss-Seidel sweeps that take the phases from the last to the first."""
 
     def __init__(self, moves: csr_matrix, phases: Places) -> None:
-        self._order = np.argsort(phases.astype(np.min_scalar_type(phases.max())), kind="stable")
-        places = np.empty(len(phases), moves.indices.dtype)
-        places[self._order] = np.arange(len(phases))
-        parts = [slice(*ends) for ends in pairwise(starts_of(np.bincount(phases)).tolist())][::-1]
-        self._steps = [(part, _renumbered(moves, self._order[part], places, len(places))) for part in parts]
-        # A sweep reads the old values of only so many states, which are the unknowns that have to be iterated.
-        self._count = 1 + max(step.indices.max(initial=0, where=step.indices < part.stop) for part, step in self._steps)
+        size = len(phases)
+        self._order = np.argsort(phases.astype(np.min_scalar_type(phases.max())), kind="stable")[::-1]
+        self._moves = _renumbered(moves, self._order)
+        targets = self._moves.indices
+        is_later = targets >= np.repeat(np.arange(size, dtype=targets.dtype), np.diff(self._moves.indptr))
+        # A sweep reads the old values of only the last so many states, which are the unknowns that have to be iterated.
+        self._count = size - int(targets.min(initial=size - 1, where=is_later))
+        np.add(targets, self._count, out=targets, where=is_later)  # since those are kept after the new values
 
     def solve(self, b: Floats, rounds: int, goal: float) -> Floats:
         """Solve roughly, for the values that a sweep leaves as they are."""
-        b, x, count = b[self._order], np.zeros(len(b)), self._count
+        b, size, count = b[self._order], len(b), self._count
+        x = np.empty(size + count)
 
-        def swept(values: Floats | float, has_right_side: bool) -> Floats:
-            x[:count] = values
-            for part, step in self._steps:
-                x[part] = b[part] + step @ x if has_right_side else step @ x
-            return x[:count]
+        def swept(old: Floats | float, right_side: Floats | float) -> Floats:
+            x[:size], x[size:] = right_side, old
+            _sweep(self._moves, x)
+            return x[size - count : size]
 
-        operator = LinearOperator((count, count), lambda values: values - swept(values, False), dtype=float)
-        swept(_correction(operator, swept(0, True).copy(), rounds, goal), True)
-        solution = np.empty(len(x))
-        solution[self._order] = x
+        operator = LinearOperator((count, count), lambda old: old - swept(old, 0), dtype=float)
+        swept(_correction(operator, swept(0, b).copy(), rounds, goal), b)
+        solution = np.empty(size)
+        solution[self._order] = x[:size]
         return solution
 
 
@@ -228,14 +244,12 @@ class FloatSolver:
         self.order: Places | slice = slice(None)
         self.stages, self._earlier = [slice(0, len(labels))], [csr_matrix((len(labels), 0))]
         self.blocks: list[_Factored | _Triangular | _Iterated]
-        if len(labels) - FEW_STRAYS <= (sizes := np.bincount(labels)).max() >= MANY_FOR_PHASES:
+        if len(labels) - FEW_STRAYS <= (sizes := np.bincount(labels)).max() >= MANY_IN_ONE:
             self.blocks = [_Iterated(moves, root=0)]  # putting the few others in order would cost more than it saves
             return
         # Within one, the states that were met last go first. Most moves lead to them, so the factors stay sparse.
         self.order = len(labels) - 1 - np.argsort(labels[::-1], kind="stable")
-        places = np.empty(len(labels), moves.indices.dtype)
-        places[self.order] = np.arange(len(labels))
-        moves, labels = _renumbered(moves, self.order, places, len(labels)), labels[self.order]
+        moves, labels = _renumbered(moves, self.order), labels[self.order]
         self.stages = [slice(*ends) for ends in pairwise(_cuts(sizes))]
         # The moves of each stage to those before it. Those within it may stay, since its own unknowns are then 0.
         self.blocks, self._earlier = [], []

@@ -95,8 +95,11 @@ class RowArrays(Deferred[Row]):
         entries = compact([*chain.from_iterable(table)])
         if len(entries) and (entries == entries[0]).all():
             return np.full(len(self.targets), entries[0], entries.dtype)
-        firsts = starts_of(np.array([len(row) for row in table], np.int64)).astype(self.starts.dtype)
-        return entries.take(runs(firsts[self.kinds], np.diff(self.starts)))
+        firsts = starts_of(np.array([len(row) for row in table], np.int64))
+        by_kind = Weights(firsts, np.zeros(len(entries), firsts.dtype), entries, 1)  # scipy copies whole rows quickly
+        if entries.dtype != object:
+            return by_kind.matrix(entries)[self.kinds].data
+        return entries.take(by_kind.matrix(np.arange(len(entries)))[self.kinds].data)
 
     def by_row(self, table: Sequence[Scalar]) -> Wholes:
         return compact(table).take(self.kinds)

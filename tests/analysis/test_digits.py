@@ -241,12 +241,25 @@ def test_a_long_cycle_and_a_rare_first_state(no_exact_solving):
 @pytest.mark.parametrize("transposed", [False, True])
 @pytest.mark.parametrize("hops", [(1, -1), (1, 1, 1, -3), (1, 2, -5), (1, 4, 7, -2), (3, 1, -30)])
 def test_sweeps_solve_a_large_component_whatever_its_period_and_drift(monkeypatch, hops, transposed):
-    for name, value in {"MANY_FOR_PHASES": 50, "LEAST_IN_A_PHASE": 3, "WIDEST_FACTORED": 0}.items():
+    for name, value in {"MANY_IN_ONE": 50, "WIDEST_FACTORED": 0}.items():
         monkeypatch.setattr(floats, name, value)
     moves = sum(np.eye(200, k=hop) for hop in hops) * 0.97 / len(hops)
     b = np.random.default_rng(0).random(200)
     x = floats.FloatSolver(csr_matrix(moves)).solve(b, transposed)
     assert np.allclose(x, b + (moves.T if transposed else moves) @ x, rtol=1e-9)
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_one_sweep_in_place_solves_a_chain_without_loops(monkeypatch, transposed):
+    monkeypatch.setattr(floats, "LONGEST_RUN", 2)
+    generator = np.random.default_rng(0)
+    order, b = generator.permutation(200), generator.random(200)
+    moves = (np.tril(generator.random((200, 200)) < 0.1, -1) / 30)[order][:, order]
+    solver = floats.FloatSolver(csr_matrix(moves))
+    assert [type(block) for block in solver.blocks] == [floats._Triangular]
+    assert np.allclose(
+        solver.solve(b, transposed), np.linalg.solve(np.eye(200) - (moves.T if transposed else moves), b)
+    )
 
 
 def test_scipy_numbers_components_as_the_float_solver_expects():
