@@ -13,7 +13,7 @@ from exactgames.explore.from_rules import Stepper
 from exactgames.explore.numbering import Numbering, law_of, rewards_of, rows_and_rewards, stays_put
 from exactgames.explore.reach import Reach
 from exactgames.explore.weights import Moves
-from exactgames.linalg.rows import MANY_ROWS, Row
+from exactgames.linalg.rows import Row, suits_arrays
 from exactgames.numbers.types import Scalar
 from exactgames.runtime.garbage import rarely_collected
 from exactgames.runtime.usercode import blame, require_function, truth
@@ -110,7 +110,7 @@ def _traced_data(traced: "Traced[Row]", start: Mapping[int, Scalar], is_symbolic
 
     rows, rewards = traced.rows, ByKind(traced.rows.kinds, list(map(rewards_of, traced.nodes)))
     endings = frozenset(ByKind(rows.kinds, [node is NO_MOVES or None for node in traced.nodes]))
-    if len(rows) >= MANY_ROWS:
+    if suits_arrays(len(rows)):
         return ChainData(traced.states, rows, endings, start, is_symbolic, rewards or {})
     with rarely_collected():
         return ChainData(traced.states, rows.items(), endings, start, is_symbolic, dict(rewards))

@@ -24,7 +24,7 @@ from exactgames.formats.file_contents import Choice
 from exactgames.formats.model_states import Columns, ModelStates
 from exactgames.linalg.arrays import Places, place_type, runs, starts_of
 from exactgames.linalg.row_arrays import ByKind, RowArrays, numbered
-from exactgames.linalg.rows import MANY_ROWS
+from exactgames.linalg.rows import suits_arrays
 from exactgames.numbers.types import Scalar
 
 T = TypeVar("T")
@@ -122,7 +122,7 @@ class Samples:
         places = [[own[j] for j in row.targets] for own, row in zip(place, samples)]
         laws = [(tuple(row.weights), row.divisor) for row in (*samples, NO_MOVES)]
         rows = RowArrays(*self._targets(kinds, [*places, ()]), kinds, laws)
-        paid, is_large = ByKind(kinds, [*map(few.rewards.get, range(len(samples))), None]), len(rows) >= MANY_ROWS
+        paid, is_large = ByKind(kinds, [*map(few.rewards.get, range(len(samples))), None]), suits_arrays(len(rows))
         return replace(
             few,
             states=states,

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeVar, overload
 
+from exactgames.runtime.garbage import rarely_collected
+
 T = TypeVar("T")
 
 ITEMS_FOR_A_LOOKUP = 3  # are listed in the time that one takes on its own
@@ -22,7 +24,8 @@ class Deferred(Sequence[T]):
 
     @cached_property
     def listed(self) -> list[T]:
-        return self.items()
+        with rarely_collected():
+            return self.items()
 
     def __iter__(self) -> Iterator[T]:
         return iter(self.listed)

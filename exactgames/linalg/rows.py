@@ -8,6 +8,7 @@ Weights and divisors are integers, unless there are symbols. Dividing by the div
 no elimination order ever meets a zero pivot. Code that needs integers says so, as ``Row[mpz]`` and ``Vector[mpz]``.
 """
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -31,6 +32,12 @@ else:
     W = TypeVar("W")
 
 MANY_ROWS = 150_000  # from which arrays are quicker than a list, even if scipy has to be loaded for them
+MANY_ONCE_LOADED = 10_000
+
+
+def suits_arrays(count: int) -> bool:
+    """Return whether so many rows, which are in arrays already, are best left there."""
+    return count >= (MANY_ONCE_LOADED if "scipy.sparse" in sys.modules else MANY_ROWS)
 
 
 @dataclass(slots=True)  # never changed, but a frozen one takes three times as long to make

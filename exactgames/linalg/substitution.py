@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from gmpy2 import gcd, mpq, mpz
 
-from exactgames.linalg.components import Component, members_of
+from exactgames.linalg.components import Component, all_members, members_of
 from exactgames.linalg.rows import Row, Vector
 from exactgames.numbers.convert import divide, over_one_denominator
 from exactgames.numbers.types import Scalar
@@ -21,6 +21,8 @@ SHORT_BITS = 512
 WASTE_RATIO = 8
 AUDIT_SAMPLES = 6
 FEW_DENOMINATORS = 50
+WORD_BITS = 64
+PRODUCTS_FOR_A_TERM = 1000  # of two words each, in the time that Python spends on one term of a row
 
 
 def _no_blocks(members: list[int], b: list[Scalar]) -> Vector:
@@ -41,6 +43,9 @@ def substitute(
     if not symbolic and _suits_one_denominator(b.values):
         shared = _SharedDenominator(rows, b.whole(), values, solve_block)
         done = shared.run(steps, report)
+        if done == len(steps) and shared.is_quicker_again(steps):
+            shared.clear()
+            shared.run(steps, report)
         if done == len(steps):
             return shared.finish()
         values = [mpq(value, over) for value, over in zip(values, shared.over)]
@@ -76,6 +81,7 @@ class _SharedDenominator:
         self.ratios: dict[int, tuple[mpz, mpz]] = {}
         self.uses: dict[mpz, int] = {}
         self.audit_bits = SHORT_BITS
+        self.has_paid = False  # in a whole pass
 
     def run(self, steps: Sequence[Component], report: Callable[[int], None]) -> int:
         """Take steps for as long as sharing a denominator pays, and return how many were taken."""
@@ -149,13 +155,33 @@ class _SharedDenominator:
         """Return whether a sample of the values so far is much shorter in lowest terms."""
         bits = self.common.bit_length()
         self.audit_bits = max(self.audit_bits, 2 * bits)
-        if bits <= SHORT_BITS or done < AUDIT_SAMPLES:
+        if self.has_paid or bits <= SHORT_BITS or done < AUDIT_SAMPLES:
             return False
         sample = [members_of(steps[k])[0] for k in range(done - 1, 0, -(done // AUDIT_SAMPLES))]
         needed = [mpq(self.values[i], self.over[i]).denominator.bit_length() for i in sample if self.values[i]]
         return sum(needed) * WASTE_RATIO < bits * len(needed)
 
+    def is_quicker_again(self, steps: Sequence[Component]) -> bool:
+        """Return whether to take all the steps again, now that the denominator is known.
+
+        Putting the values over it multiplies two long numbers for each, where a step has only short factors.
+        """
+        if (bits := self.common.bit_length()) <= SHORT_BITS or list in map(type, steps):
+            return False
+        gain = 0.0
+        for i in all_members(steps[:: 1 + len(steps) // AUDIT_SAMPLES]):
+            factors = [self.rows[i].divisor, *self.rows[i].weights]
+            gain += self.values[i].bit_length() * (bits - self.over[i].bit_length()) / WORD_BITS**2
+            gain -= sum(PRODUCTS_FOR_A_TERM + bits / WORD_BITS * (1 + x.bit_length() / WORD_BITS) for x in factors)
+        return gain > 0
+
+    def clear(self) -> None:
+        """Forget the values, but not the denominator."""
+        self.values[:], self.over, self.has_paid = [mpz(0)] * len(self.rows), [1] * len(self.rows), True
+
     def finish(self) -> Vector:
+        if self.has_paid:
+            return Vector(self.values, self.common)
         # Newest first, so that each ratio is the one before times a short factor.
         ratio, newer = mpz(1), self.common
         for old in sorted({id(old): old for old in self.over}.values(), reverse=True):

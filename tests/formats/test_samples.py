@@ -53,7 +53,7 @@ def contents(chain):
 @pytest.mark.parametrize("kind", ["dtmc", "ctmc"])
 def test_chains(kind, seed, monkeypatch):
     monkeypatch.setattr(samples, "CHARACTERS_AT_ONCE", 100)
-    monkeypatch.setattr(samples, "MANY_ROWS", 10**9 * (seed % 2))
+    monkeypatch.setattr(samples, "suits_arrays", lambda _: not seed % 2)
     Path("m.prism").write_text(generated(kind, seed))
     options = {"until": "far", "start": "x=1"} if seed > 1 else {}
     ours, plain = eg.load("m.prism", **options), eg.load(exported("m.prism"), **options)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import exactgames as eg
 from exactgames.analysis.structure import from_start
-from exactgames.linalg import solver
+from exactgames.linalg import solver, substitution
 from exactgames.linalg.components import components_from, members_of
 from exactgames.linalg.dense import DenseBlock
 from exactgames.linalg.digits import join, split
@@ -238,3 +238,21 @@ def test_components_match_networkx(targets):
 @given(st.lists(st.integers(-(2**300), 2**300), min_size=1, max_size=5), st.integers(20, 46))
 def test_digits_join_back(numbers, bits):
     assert list(join(list(split(numbers, bits, 302 // bits + 1)), bits)) == numbers
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_second_pass_of_substitution_gives_the_same_fractions(monkeypatch, seed):
+    rng, size = random.Random(seed), 60
+    rows = [Row((), (), 1)]
+    for i in range(1, size):
+        targets = [i - 1, *rng.choices(range(i + 1), k=2)]
+        rows.append(Row(targets, weights := [rng.randint(1, 10**9) for _ in targets], sum(weights) + 1))
+    b = Vector([rng.randint(-9, 9) for _ in rows], 7)
+    expected = [Fraction(0)] * size
+    for i, row in enumerate(rows[1:], 1):
+        stays = sum(weight for j, weight in row.moves() if j == i)
+        expected[i] = (Fraction(b.values[i], 7) + sum(w * expected[j] for j, w in row.moves())) / (row.divisor - stays)
+    for is_again in False, True:
+        monkeypatch.setattr(substitution._SharedDenominator, "is_quicker_again", lambda *_, again=is_again: again)
+        x = substitution.substitute(rows, range(1, size), b)
+        assert list(map(x.at, range(size))) == expected

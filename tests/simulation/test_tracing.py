@@ -291,7 +291,7 @@ def test_stated_rules_give_the_same_states_and_moves_when_traced(game, form, pay
     with (
         mock.patch.multiple(explorer, STATES_BEFORE_TRACING=0, WIDE_FRONTIER=0, STATES_FOR_A_LEVEL=0),
         mock.patch.multiple(traced_rules, FIRST_COMMANDS=10**4),
-        mock.patch.object(exploration, "MANY_ROWS", 0 if in_arrays else 10**6),
+        mock.patch.object(exploration, "suits_arrays", lambda _: in_arrays),
         mock.patch.object(traced_rules.RuleTracer, "explore", noting),
         mock.patch.object(levels, "FEW_STATES", 1),
     ):
@@ -324,7 +324,7 @@ def test_large_stated_rules_are_asked_about_few_states(monkeypatch, make):
 
 
 def test_a_chain_in_arrays_takes_a_reward_in_symbols(monkeypatch):
-    monkeypatch.setattr(exploration, "MANY_ROWS", 0)
+    monkeypatch.setattr(exploration, "suits_arrays", lambda _: True)
     chain = eg.Chain.from_play((0, 0), lambda at, rng: (at[1], at[0] + rng.randint(1, 6)), until=lambda at: at[1] >= 70)
     assert not isinstance(chain._data.rows, list)
     fee = sympy.Symbol("fee")
