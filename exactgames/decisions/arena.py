@@ -18,6 +18,7 @@ from exactgames.explore.explorer import Explorer
 from exactgames.explore.guards.growth import Overgrown
 from exactgames.explore.numbering import Numbering, law_of, rewards_of
 from exactgames.explore.reach import Reach
+from exactgames.explore.when_to_trace import Tracing
 from exactgames.linalg.rows import Row, row_in_proportion
 from exactgames.numbers.reading import read_rational
 from exactgames.runtime.usercode import call, holds
@@ -206,7 +207,7 @@ def arena_of(game: Game, aim: int) -> Arena:
     reach = Reach([*game.functions, game.start])
     rules = _Choices(game, source := move_source(game, reach))
     explorer = Explorer(game.start, rules, reach, game.key, game.max_states)
-    explorer.allow_tracing(
+    explorer.shortcut = tracing = Tracing(
         game, lambda variant: _Choices(variant, move_source(variant, reach, source)), lambda: source.runs
     )
     try:
@@ -216,7 +217,7 @@ def arena_of(game: Game, aim: int) -> Arena:
         raise
     if rules.source.weigher.symbolic or explorer.numbering.symbolic:
         raise UndefinedError("Best play depends on the values of the symbols. Give them numbers first.")
-    if traced := explorer.traced:
+    if traced := tracing.traced:
         return _traced_arena(traced, explorer.start, aim)
     positions = explorer.nodes
     return Arena(

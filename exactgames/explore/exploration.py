@@ -1,21 +1,21 @@
 """Exploring a `Game` that has no choices, which gives the data of its chain."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, cast
+from collections.abc import Callable, Hashable, Sequence
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from exactgames.chain.data import NO_MOVES, ChainData, stuck
 from exactgames.chain.game import Game
 from exactgames.chain.moves import State
 from exactgames.errors import ExactGamesError, brief
 from exactgames.explore.explorer import Explorer
-from exactgames.explore.from_rates import RateStepper
+from exactgames.explore.from_rates import RateStepper, with_rates
 from exactgames.explore.from_rules import Stepper
 from exactgames.explore.numbering import Numbering, law_of, rewards_of, rows_and_rewards, stays_put
 from exactgames.explore.reach import Reach
 from exactgames.explore.weights import Moves
+from exactgames.explore.when_to_trace import Tracing
 from exactgames.linalg.rows import Row, suits_arrays
 from exactgames.numbers.types import Scalar
-from exactgames.runtime.garbage import rarely_collected
 from exactgames.runtime.usercode import blame, require_function, truth
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def move_source(game: Game, reach: Reach, tracing_for: "Replayer | Stepper | Non
         from exactgames.explore.from_play import Replayer  # which listed moves need not wait for
 
         return Replayer(game, reach, cast("Replayer | None", tracing_for))
-    return RateStepper(game) if game.form == "rates" else Stepper(game, tracing_for.floats if tracing_for else None)
+    return (RateStepper if game.form == "rates" else Stepper)(game, tracing_for.floats if tracing_for else None)
 
 
 class ChainRules:
@@ -65,9 +65,6 @@ class ChainRules:
 
     def weights(self, node: Row) -> Sequence[Scalar]:
         return node.weights
-
-    def rows_of(self, node: Row) -> Sequence[Row]:
-        return [node] if node.targets else []
 
 
 class Exploration(ChainRules):
@@ -105,29 +102,49 @@ class Exploration(ChainRules):
         return self.source.timed(data) if isinstance(self.source, RateStepper) else data
 
 
-def _traced_data(traced: "Traced[Row]", start: Mapping[int, Scalar], is_symbolic: bool) -> ChainData:
+class _Jump(NamedTuple):
+    """The moves of a state and, in continuous time, the rate at which it is left."""
+
+    row: Row
+    rate: Scalar
+
+
+class _JumpRules(NamedTuple):
+    """The rules of a chain, for tracing. A command must hold all that is found out about its states."""
+
+    rules: ChainRules
+
+    def node(self, state: State, numbering: Numbering) -> _Jump:
+        row, source = self.rules.node(state, numbering), self.rules.source
+        return _Jump(row, (isinstance(source, RateStepper) and source.totals.pop(state, 0)) or 1)
+
+    def rows_of(self, node: _Jump) -> Sequence[Row]:
+        return [node.row] if node.row.targets else []
+
+
+def _traced_data(traced: "Traced[_Jump]", exploration: Exploration) -> ChainData:
     from exactgames.linalg.row_arrays import ByKind
 
-    rows, rewards = traced.rows, ByKind(traced.rows.kinds, list(map(rewards_of, traced.nodes)))
-    endings = frozenset(ByKind(rows.kinds, [node is NO_MOVES or None for node in traced.nodes]))
+    rows, kinds, start = traced.rows, traced.rows.kinds, exploration.explorer.start
+    rewards = ByKind(kinds, [rewards_of(row) for row, _ in traced.nodes])
+    endings = frozenset(ByKind(kinds, [row is NO_MOVES or None for row, _ in traced.nodes]))
     if suits_arrays(len(rows)):
-        return ChainData(traced.states, rows, endings, start, is_symbolic, rewards or {})
-    with rarely_collected():
-        return ChainData(traced.states, rows.items(), endings, start, is_symbolic, dict(rewards))
+        data = ChainData(traced.states, rows, endings, start, exploration.is_symbolic, rewards or {})
+    else:
+        data = ChainData(traced.states, rows.listed, endings, start, exploration.is_symbolic, dict(rewards))
+    if isinstance(exploration.source, RateStepper):
+        return with_rates(data, [traced.nodes[kind].rate for kind in kinds.tolist()])
+    return data
 
 
 def explored(game: Game) -> ChainData:
     """Return the whole chain of a game. It is an error if that has more states than the limit allows."""
     exploration = Exploration(game)
-    explorer, source, reach = exploration.explorer, exploration.source, exploration.reach
-    explorer.allow_tracing(
-        game, lambda variant: ChainRules(variant, move_source(variant, reach, source)), lambda: source.runs
+    source, reach = exploration.source, exploration.reach
+    exploration.explorer.shortcut = tracing = Tracing(
+        game, lambda variant: _JumpRules(ChainRules(variant, move_source(variant, reach, source))), lambda: source.runs
     )
     exploration.advance()
-    data = (
-        _traced_data(explorer.traced, explorer.start, exploration.is_symbolic)
-        if explorer.traced
-        else exploration.data()
-    )
+    data = _traced_data(tracing.traced, exploration) if tracing.traced else exploration.data()
     del exploration.explorer  # which refers back to it, so that the tables of a large game would outlive this call
     return data

@@ -4,16 +4,13 @@ States are numbered as they are met, and the rules turn each into a *node*: its 
 game with choices. The states that have a number and no node yet are the frontier.
 """
 
-import math
-import sys
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
 from time import monotonic
-from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
-from exactgames.chain.game import Game
 from exactgames.chain.moves import State, UserFunction
 from exactgames.errors import ExactGamesError
 from exactgames.explore.guards.generators import GeneratorWatch
@@ -24,26 +21,16 @@ from exactgames.explore.guards.symmetry import Symmetry
 from exactgames.explore.guards.twins import Twins
 from exactgames.explore.numbering import Numbering
 from exactgames.explore.reach import Reach
-from exactgames.linalg.rows import Unsuited
 from exactgames.numbers.reading import read_whole
 from exactgames.numbers.types import Scalar
 from exactgames.runtime.garbage import rarely_collected
 from exactgames.runtime.progress import progress
-
-if TYPE_CHECKING:
-    from exactgames.explore.traced_rules import Rules, Traced
-    from exactgames.explore.tracing.levels import Levels
 
 Node = TypeVar("Node")
 
 STATES_BETWEEN_CHECKS = 256
 MOVES_BETWEEN_CHECKS = 2000
 MOST_UNCHECKED = 5000  # states, for other generators, whose states are slow to read
-STATES_BEFORE_TRACING = 1500
-STATES_FOR_NUMPY = 20_000  # are explored in the time that it takes to load
-RUNS_FOR_A_STATE = 3  # of a turn, which take as long as the rest of the work on a state
-STATES_FOR_A_LEVEL = 8  # take as long as the arrays of a level do, at the least
-WIDE_FRONTIER = 50  # states, for tracing to be tried; early on, when it redoes the most, three times as many
 
 
 class NodeRules(Protocol[Node]):
@@ -78,7 +65,7 @@ class Explorer(Generic[Node]):
         generators: GeneratorWatch | None = None,
     ) -> None:
         self.game = game
-        self._generators = generators or GeneratorWatch(reach, game.is_replayed)
+        self.generators = generators or GeneratorWatch(reach, game.is_replayed)
         self._symmetry = None if key is None else Symmetry(key, game.until)
         most = None if max_states is None else read_whole("max_states", max_states, 1)
         self.numbering = Numbering(self._symmetry, most)
@@ -89,49 +76,17 @@ class Explorer(Generic[Node]):
         self._mutation = MutationWatch()
         self.growth = GrowthWatch(lambda: reach, self.states[0])
         self._has_users_states = bool(reach.objects)  # those of a program are vectors of ours
-        self._reach = reach
-        self._tracing: tuple[Game, Callable[[Game], Rules[Node]], Callable[[], int]] | None = None
-        self._trace_at = math.inf
-        self.traced: Traced[Node] | None = None  # the whole game, if that was found from its commands
+        self.reach = reach
+        # It is asked now and then, with a way to report progress, whether it has found the whole game in another way.
+        self.shortcut: Callable[[Explorer[Node], Callable[[int], None]], bool] | None = None
         self._watched = 0  # the states before this one were watched for changes in place
         self._checked = 0  # and those before this one for other generators
-
-    def allow_tracing(self, game: Game, rules_for: "Callable[[Game], Rules[Node]]", runs: Callable[[], int]) -> None:
-        """Let the game be `traced` if it is large.
-
-        `rules_for` makes rules like its own for a variant of it, and `runs` says how often its turn has been run.
-        """
-        self._tracing, self._trace_at = (game, rules_for, runs), STATES_BEFORE_TRACING
-
-    def _is_traced(self, report: Callable[[int], None]) -> bool:
-        """Try to find the whole game from its commands. The states so far have had all the checks, and are redone."""
-        assert self._tracing is not None
-        (game, rules_for, runs), done = self._tracing, len(self.nodes)
-        weight = 1 + runs() / (RUNS_FOR_A_STATE * done)  # a state with many runs counts as several
-        is_early, width = done * weight < STATES_FOR_NUMPY, (len(self.states) - done) * weight
-        if width < WIDE_FRONTIER * (1 + 2 * is_early) or (is_early and "numpy" not in sys.modules):
-            return False
-        from exactgames.explore.traced_rules import RuleTracer, is_traceable
-
-        self._trace_at = math.inf
-        if self.twins.found or not is_traceable(game, self._reach):
-            return False
-
-        def watch(levels: "Levels") -> None:
-            report(found := len(levels.states))
-            self.growth.look(levels.states)
-            if found > self.numbering.most or levels.level * STATES_FOR_A_LEVEL > max(done, found) * weight:
-                raise Unsuited
-
-        traced = RuleTracer(game, rules_for, done).explore(self.states[: len(self.start)], watch)
-        self.traced = None if self._generators.used() else traced
-        return self.traced is not None
 
     def advance(self, count: int | None = None) -> None:
         """Explore `count` more states, or all of them, and check whatever was merged."""
         goal = None if count is None else len(self.nodes) + count
         try:
-            with rarely_collected(), progress("exploring", "states") as report, self._generators.hooked():
+            with rarely_collected(), progress("exploring", "states") as report, self.generators.hooked():
                 self._expand(goal, report)
         except MemoryError:
             self.nodes.clear()
@@ -156,7 +111,7 @@ class Explorer(Generic[Node]):
                     check_at = i + STATES_BETWEEN_CHECKS
                     if i >= 2 * self._checked or i > self._checked + MOST_UNCHECKED:
                         self._check_generators(i + 1)
-                    if i >= self._trace_at and self._is_traced(report):
+                    if self.shortcut and self.shortcut(self, report):
                         return
                 if monotonic() > growth.due:
                     report(i)
@@ -209,9 +164,9 @@ class Explorer(Generic[Node]):
     def _check_generators(self, done: int) -> None:
         """If some generator has moved, find the state at which the rules move it. Another thread may be to blame."""
         states, self._checked = self.states[self._checked : done], done
-        for state in states if self._generators.used() else ():
-            if source := self._generators.used_by(partial(self._try, state)):
-                self._generators.report(source, state)
+        for state in states if self.generators.used() else ():
+            if source := self.generators.used_by(partial(self._try, state)):
+                self.generators.report(source, state)
 
     def _try(self, state: State) -> None:
         with suppress(ExactGamesError):

@@ -11,7 +11,7 @@ from exactgames.chain.game import Game
 from exactgames.chain.moves import State
 from exactgames.errors import ArgumentError, ProbabilityError, RulesError, brief
 from exactgames.explore.from_rules import Stepper
-from exactgames.explore.weights import Moves, require_one_sign
+from exactgames.explore.weights import FloatReader, Moves, require_one_sign
 from exactgames.numbers.convert import divide, is_rational
 from exactgames.numbers.types import Scalar
 
@@ -43,8 +43,8 @@ def jumps(state: State, targets: Sequence[object], rates: Sequence[Scalar]) -> t
 class RateStepper(Stepper):
     """Finds the jumps whose rates the user's `step` lists, and keeps the total rate out of each state."""
 
-    def __init__(self, game: Game) -> None:
-        super().__init__(game)
+    def __init__(self, game: Game, floats: FloatReader | None = None) -> None:
+        super().__init__(game, floats)
         self.key = game.key
         self.totals: dict[State, Scalar] = {}
         self.weigh = self._weigh_rates

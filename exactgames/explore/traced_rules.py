@@ -59,7 +59,7 @@ class Rules(Protocol[Node]):
 def is_traceable(game: Game, reach: Reach) -> bool:
     """Return whether the code cannot tell a tracer from a number, nor keep one for later."""
     own = [f for f in game.functions if str(getattr(f, "__module__", "")).startswith("exactgames.games")]
-    if game.key is not None or game.form == "rates" or not (reach.functions or own):
+    if game.key is not None or not (reach.functions or own):
         return False
     if reach.sees_identity or not reach.names.isdisjoint(_TELLING):
         return False
@@ -266,7 +266,8 @@ class RuleTracer(Generic[Node]):
         numbers = ([Tracer(trace, x, term) if type(term) is Affine else x] for x, term in zip(state, terms))
         (self._state,) = built(self._by_number[shape.number], numbers, 1)
         self._has_tracers = len(by_value) < shape.size
-        self._tokens, numbering = _Tokens(trace, Update(shape, tuple(terms)), self._game.until is None), Numbering()
+        may_stay = self._game.until is None or self._game.form == "rates"  # whose diagonal may be given
+        self._tokens, numbering = _Tokens(trace, Update(shape, tuple(terms)), may_stay), Numbering()
         rows = self._rules.rows_of(node := self._rules.node(0, numbering))
         weights = tuple([weight for row in rows for weight in row.weights])
         if numbering.symbolic or not all(type(weight) is int for weight in weights):

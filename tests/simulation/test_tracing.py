@@ -29,7 +29,7 @@ from hypothesis import Phase, event, given, seed, settings
 from hypothesis import strategies as st
 
 import exactgames as eg
-from exactgames.explore import exploration, explorer, traced_rules
+from exactgames.explore import exploration, traced_rules, when_to_trace
 from exactgames.explore.programs import growth, runs, search
 from exactgames.explore.tracing import levels, state_arrays, tracers
 from exactgames.explore.tracing.guards import Guard, Tree
@@ -239,6 +239,10 @@ def mapping(state):
         return {after(state, 2, 0): Fraction(1, 2), after(state, 0, 1): Fraction(1, 2)} if state[0] else {"over": 1}
     return {after(state, d, e): Fraction(1, 4) for d in (-1, 2) for e in (0, 1)}
 
+def rates(state):
+    moves = [(after(state, d, e), (d + 2) * (1 + state[2] % 2) if e else 0.5) for d in (-1, 0, 2) for e in (0, 1)]
+    return moves + [(state, -sum(rate for _, rate in moves))] if state[0] == 1 else moves
+
 def turn(state, rng):
     return after(state, rng.choice([-1, 0, 2]), rng.randint(0, 1))
 
@@ -269,12 +273,21 @@ def stated(game, form, pays, pair):
             [(action, [*row.moves()], row.divisor, paid) for action, row, paid in own] for own in play._arena.options
         ]
         return list(play._arena.states), options, play.value, play.moves
+    if form == "rates":
+        chain = eg.Chain.from_rates(first, module[form], until=until)
+        return list(chain.states), list(map(chain.moves, chain.states)), chain.time().mean(), chain.time().variance()
     chain = (eg.Chain.from_play if form == "turn" else eg.Chain.from_rules)(first, module[form], until=until)
     return list(chain.states), list(map(chain.moves, chain.states)), chain.total().mean()
 
 
 @searched
-@given(games(), st.sampled_from(["step", "mapping", "turn", "chosen"]), st.booleans(), st.booleans(), st.booleans())
+@given(
+    games(),
+    st.sampled_from(["step", "mapping", "turn", "chosen", "rates"]),
+    st.booleans(),
+    st.booleans(),
+    st.booleans(),
+)
 def test_stated_rules_give_the_same_states_and_moves_when_traced(game, form, pays, in_arrays, is_tuple):
     def found():
         try:
@@ -289,7 +302,7 @@ def test_stated_rules_give_the_same_states_and_moves_when_traced(game, form, pay
         return traced
 
     with (
-        mock.patch.multiple(explorer, STATES_BEFORE_TRACING=0, WIDE_FRONTIER=0, STATES_FOR_A_LEVEL=0),
+        mock.patch.multiple(when_to_trace, STATES_BEFORE_TRACING=0, WIDE_FRONTIER=0, STATES_FOR_A_LEVEL=0),
         mock.patch.multiple(traced_rules, FIRST_COMMANDS=10**4),
         mock.patch.object(exploration, "suits_arrays", lambda _: in_arrays),
         mock.patch.object(traced_rules.RuleTracer, "explore", noting),
@@ -313,6 +326,9 @@ def three_dice(at, rng):
             lambda at: {Record(at.second, at.first + k): "1/6" for k in range(1, 7)},
             until=lambda at: at.second >= 200,
         ),
+        lambda: eg.Chain.from_rates(
+            (0, 0), lambda at: [((at[0] + 1, at[1]), 2), ((at[0], at[1] + 1), 3)], until=lambda at: max(at) >= 250
+        ),
         lambda: eg.Chain.from_play(0, three_dice, until=lambda at: at >= 20_000),
     ],
 )
@@ -333,7 +349,7 @@ def test_a_chain_in_arrays_takes_a_reward_in_symbols(monkeypatch):
 
 def test_a_traced_game_follows_a_list_of_actions(monkeypatch):
     for name in "STATES_BEFORE_TRACING", "WIDE_FRONTIER", "STATES_FOR_A_LEVEL":
-        monkeypatch.setattr(explorer, name, 0)
+        monkeypatch.setattr(when_to_trace, name, 0)
     play = eg.best_play(
         0, lambda _: [1, 2], lambda at, step, _: at + step, until=lambda at: at > 8, payoff=lambda at: at
     )
@@ -536,7 +552,7 @@ def test_code_that_quietly_tells_a_tracer_from_a_number_gets_numbers(is_seven):
 
     chance = math.comb(15, 7) * Fraction(9**8, 10**15)
     assert eg.exact(play).pmf(True) == chance
-    with mock.patch.multiple(explorer, STATES_BEFORE_TRACING=0, WIDE_FRONTIER=0):
+    with mock.patch.multiple(when_to_trace, STATES_BEFORE_TRACING=0, WIDE_FRONTIER=0):
         chain = eg.Chain.from_rules((0, 0), step, until=lambda at: at == "won" or 9 in at)
     assert chain.outcomes()["won"] == chance / 10
 

@@ -75,17 +75,19 @@ class GrowthWatch:
         """The sizes of the game's own numbers, among which its bounds nearly always are."""
         return sizes_in(self._rules(), self._start)
 
-    def look(self, states: Sequence[State], rows_done: int = 0, weights: Sequence[Scalar] = ()) -> None:
-        """Refuse states that are set to fill the memory. A list of them is judged by the newest, with its `weights`."""
-        if (used := getattr(states, "bytes", None)) is None:
-            newest, new_rows = footprint(states[-1]), rows_done - self._rows_seen
-            long_weights = sum(w.bit_length() // 8 for w in weights if isinstance(w, int) and w >> 64)
-            self._bytes += newest * (len(states) - self._states_seen) + long_weights * new_rows
-            self._states_seen, self._rows_seen = len(states), rows_done
-            used = max(self._bytes, newest * ONE_STATE_SHARE)
-        if used > limit("state_megabytes") * MEGABYTE:
-            self.refuse_for_memory(states)
+    def look(self, states: Sequence[State], rows_done: int, weights: Sequence[Scalar]) -> None:
+        """Refuse states that are set to fill the memory, to judge by the newest one and the newest row's `weights`."""
+        newest, new_rows = footprint(states[-1]), rows_done - self._rows_seen
+        long_weights = sum(w.bit_length() // 8 for w in weights if isinstance(w, int) and w >> 64)
+        self._bytes += newest * (len(states) - self._states_seen) + long_weights * new_rows
+        self._states_seen, self._rows_seen = len(states), rows_done
+        self.require_room(states, max(self._bytes, newest * ONE_STATE_SHARE))
         self.due = monotonic() + LOOK_SECONDS
+
+    def require_room(self, states: Sequence[State], size: int) -> None:
+        """Refuse states that take so many bytes, if that is more than they may."""
+        if size > limit("state_megabytes") * MEGABYTE:
+            self.refuse_for_memory(states)
 
     def refuse_for_memory(self, states: Sequence[State]) -> NoReturn:
         raise LimitError(

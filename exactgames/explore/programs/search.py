@@ -209,7 +209,7 @@ class Search:
             has_run, self._steps_at_look = self.runner.steps != self._steps_at_look, self.runner.steps
             if teacher.has_reads or teacher.is_symbolic or (has_run and self._watch.used()):
                 raise Unsuited  # one by one, the explorer finds out what has used a generator
-            growth.look(states)
+            growth.require_room(states, states.bytes)
             growth.look_before(state, levels.explored, levels.level)
             report(levels.explored)
 
