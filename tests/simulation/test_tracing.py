@@ -30,7 +30,7 @@ from hypothesis import strategies as st
 
 import exactgames as eg
 from exactgames.explore import exploration, traced_rules, when_to_trace
-from exactgames.explore.programs import growth, runs, search
+from exactgames.explore.programs import growth, runs, search, teaching
 from exactgames.explore.tracing import levels, state_arrays, tracers
 from exactgames.explore.tracing.guards import Guard, Tree
 from exactgames.explore.tracing.terms import slot_terms, value_of
@@ -208,11 +208,13 @@ def searched(test):
     st.tuples(*[st.sampled_from(HOMES)] * 3),
     st.sampled_from([3, 7]),
     st.sampled_from(["one by one", "composed", "tables", "dicts"]),
+    st.sampled_from([10**9, 4]),  # so that every state is traced and shares its runs, or that most are not
 )
-def test_commands_agree_with_a_table_of_chances(game, homes, passes, method):
+def test_commands_agree_with_a_table_of_chances(game, homes, passes, method, credit):
     play = simulation(game, homes, passes)
     with ExitStack() as stack:
         as_if_large(stack, method)
+        stack.enter_context(mock.patch.object(teaching, "FIRST_CREDIT", credit))
         stack.enter_context(mock.patch("exactgames.simulation.GUARDED_GAMES", 1))  # which would mend a fault unseen
         try:
             expected = tabulated(game, passes)
@@ -411,6 +413,56 @@ def test_depth_costs_no_runs(monkeypatch):
     counted = count_runs(monkeypatch)
     assert eg.exact(ruin, 1, 3000).mean() == 2999
     assert counted["runs"] < 200 and counted["draws"] < 2000
+
+
+def test_commands_that_differ_in_a_few_ways_share_the_other_runs(monkeypatch):
+    def rolls_to_pass(goal):
+        at = rolls = 0
+        while at < goal:
+            at, rolls = at + random.randint(1, 40), rolls + 1
+        return rolls
+
+    means = [Fraction(0)] * 40
+    for _ in range(100):
+        means.append(1 + sum(means[-40:]) / 40)
+    counted = count_runs(monkeypatch)
+    assert eg.exact(rolls_to_pass, 100).mean() == means[-1]
+    assert counted["runs"] < 400  # 41 commands have 40 ways each
+
+
+def test_a_shared_run_is_checked_before_it_serves_a_second_command(monkeypatch):
+    def play():
+        at = random.randint(1, 6)
+        step = random.randint(1, 6)
+        return abs(at) if at + step > 7 else 0
+
+    # Only the comparison is recorded, so a run that returns 6 seems to serve other states, which each have a command.
+    monkeypatch.setattr(tracers.Tracer, "__abs__", lambda tracer: tracer._value)
+    monkeypatch.setattr("exactgames.simulation.GUARDED_GAMES", 12)
+    monkeypatch.setattr(search.CrossCheck, "check", lambda *_: None)
+    assert eg.exact(play).mean() == Fraction(sum(at * (at - 1) for at in range(1, 7)), 36)
+
+
+def test_a_result_may_list_numbers_of_numpys_that_were_counted():
+    def play():
+        total = np.int64(0)
+        while random.random() < 0.5:
+            total += 1
+        return [total, 1], (total, 2), 3
+
+    assert eg.exact(play).map(lambda result: result[0][0] + result[1][0]).mean() == 2
+
+
+@pytest.mark.parametrize("kind", [tuple, list])
+def test_a_count_of_numpys_that_is_made_an_int_is_like_any_other(kind):
+    def play():
+        total = np.int64(0)
+        while random.random() < 0.5:
+            total += 1
+        pair = kind([int(total), 1])
+        return kind([pair[0] + random.randint(0, 1), pair[1]])
+
+    assert eg.exact(play).part(0).mean() == Fraction(3, 2)
 
 
 def test_one_long_game_that_repeats_nothing_is_not_taken_for_a_huge_one():

@@ -5,9 +5,10 @@ CPython runs the program. A state is all that the program can still read when it
 1. `search` has a state, which is a shape with a number in each slot. It asks `teaching` for the state's command. If
    an earlier state's guard admits this one, no code is run.
 2. Otherwise `runs` replays the choices that first led to that shape, and puts a tracer in each slot. `sites` knows
-   where the slots are.
+   where the slots are, and `writing` puts them there.
 3. The run makes one more choice, and is stopped at the next random call. `freezing` describes what it then holds, and
-   `slots` takes that apart into a shape and its numbers, which are now terms. That is done for each way of the choice.
+   `slots` takes that apart into a shape and its numbers, which are now terms. That is done for each way of the choice,
+   unless `ways` has an earlier run that would go alike from this state.
 4. The terms are the command's updates, and the comparisons that the tracers have seen are its guard.
 
 Once all states are found, `totals` picks the slots that were never read but reach the result, and `rewards` turns those

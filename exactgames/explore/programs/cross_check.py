@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 from exactgames.errors import RulesError, brief
 from exactgames.explore.programs.draws import Sampler
-from exactgames.explore.programs.freezing import Freezer, spelt
+from exactgames.explore.programs.freezing import FLAT, Freezer, spelt
 from exactgames.explore.programs.observed_state import Sighting
 from exactgames.explore.programs.program import Program
 from exactgames.explore.programs.random_runs import Script, script_of, wander
@@ -37,14 +37,21 @@ def _is_close(one: Any, other: Any) -> bool:
     return math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-9) or (one != one and other != other)
 
 
-def _leaves(freezer: Freezer, result: object) -> list[object]:
-    frozen = freezer.freeze([result], in_full=True)
-    return [part for part in frozen.parts if type(part) not in freezer.number_kinds] + frozen.numbers
+def _all_parts(freezer: Freezer, result: object) -> list[object]:
+    """Return the result and all that it holds, breadth first, whether or not `freezing` lists it as a part."""
+    _, _, _, parts, spans = freezer.freeze([result], in_full=True)
+    found: list[tuple[Any, int]] = [(result, 0)]
+    for value, index in found:
+        first, count = spans.get(index, (0, 0))
+        found += (
+            zip(value, repeat(-1)) if first == FLAT else zip(parts[first : first + count], range(first, len(parts)))
+        )
+    return [value for value, _ in found]
 
 
 def _is_same(freezer: Freezer, found: object, expected: object) -> bool:
     """Return whether two results agree, where numpy's numbers stand for Python's."""
-    ones, others = (_leaves(freezer, value) for value in (found, expected))
+    ones, others = (_all_parts(freezer, value) for value in (found, expected))
     if len(ones) != len(others):
         return False
     for one, other in zip(ones, others):

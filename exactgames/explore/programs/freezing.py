@@ -45,7 +45,7 @@ from exactgames.explore.replay.dependent_uniforms import Tangle
 from exactgames.explore.replay.uniform import WHOLE, Linear, Uniform
 from exactgames.explore.tracing.opaque import is_stand_in
 from exactgames.explore.tracing.reals import Total
-from exactgames.explore.tracing.tracers import TRACED, Tracer
+from exactgames.explore.tracing.tracers import TRACED, Tracer, specimen
 from exactgames.numbers.reading import is_sympy
 from exactgames.runtime.silence import silenced
 from exactgames.runtime.usercode import is_ours
@@ -94,6 +94,12 @@ class Frozen(NamedTuple):
     def tracers(self) -> list[Tracer | Total]:
         """Each one once, in the order of the numbers."""
         return list({id(number): number for number in self.numbers if type(number) in TRACED}.values())
+
+
+def _are_whole(items: Iterable[object]) -> bool:
+    """Return whether all are ints or stand for them, since a state is to be described alike with tracers or without."""
+    kinds = {*map(type, items)}
+    return kinds <= _WHOLES or (Total in kinds and {*map(type, map(specimen, items))} == {int})
 
 
 def spelt(number: Any) -> Hashable:
@@ -251,7 +257,7 @@ class Freezer:
                 spans[index] = len(roots), len(parts)
                 roots += parts
             elif kind is tuple and not sees_identity and (len(value) <= _SHORT_TUPLE or id(value) not in known):
-                if _WHOLES.issuperset(map(type, value)):
+                if _are_whole(value):
                     key += _FLAT, tuple, len(value)
                     spans[index] = _NO_PARTS
                     numbers += value
@@ -277,7 +283,7 @@ class Freezer:
                 if kind not in self._records:
                     met[identity] = len(met)
                 parts = list(parts_of[kind](value))
-                if (kind is list or kind is set) and _WHOLES.issuperset(map(type, value)):
+                if (kind is list or kind is set) and _are_whole(value):
                     first = len(parts) - len(value)  # after the layout of a set
                     key += _FLAT, kind, len(value), *parts[:first]
                     spans[index] = _NO_PARTS

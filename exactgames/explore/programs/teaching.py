@@ -88,6 +88,7 @@ class Teacher:
         changed = {shape.number for shape in self.shapes if self.shapes.refresh(shape)}
         for number in changed:
             self.shapes[number].visits.clear()
+            self._ways.pop(self.shapes[number].tree, None)
         for command in self.commands:
             command.forget_vectors()
             if command.shape.number in changed and _has_real_terms(command):  # floats are made from kept slots by value
