@@ -1,6 +1,6 @@
 """Twelve certified figures from large simulations as they stand, beside Storm's sound engine on the same games.
 
-python -m benchmarks.digits [GAME ...]
+python -m benchmarks.digits [GAME[:SIZE] ...]
 
 Storm works in floats: its sound methods bound the error of iterating, and not that of rounding.
 """
@@ -18,13 +18,13 @@ COMPARED = 10  # figures
 STORM_METHODS = "OPTIMISTIC_VALUE_ITERATION", "default"
 
 
-def ours(number: int) -> Callable[[], object]:
+def ours(number: int, size: int) -> Callable[[], object]:
     load_ours()
-    play, _, size, tiny = GAMES[number]
-    return lambda: f"{float(eg.exact(play, sized(size, tiny), digits=DIGITS).mean()):.{COMPARED}g}"
+    play = GAMES[number].play
+    return lambda: f"{float(eg.exact(play, size, digits=DIGITS).mean()):.{COMPARED}g}"
 
 
-def storm(number: int, method: str) -> Callable[[], object]:
+def storm(number: int, size: int, method: str) -> Callable[[], object]:
     import stormpy
     from stormpy import environments
 
@@ -33,20 +33,24 @@ def storm(number: int, method: str) -> Callable[[], object]:
         environment.solver().set_linear_equation_solver_type(environments.EquationSolverType.NATIVE)
         environment.solver().native().method = getattr(environments.NativeLinearEquationSolverMethod, method)
     environment.solver().native().precision = stormpy.Rational(f"1/{10**DIGITS}")
-    _, model, size, tiny = GAMES[number]
-    check = storm_check(*model(sized(size, tiny)), environment, is_exact=False)
+    check = storm_check(*GAMES[number].model(size), environment, is_exact=False)
     return lambda: f"{check():.{COMPARED}g}"
+
+
+def _chosen() -> list[tuple[int, int]]:
+    """Return the place in `GAMES` and the size of each game that was asked for, or of all."""
+    asked = {name: size for name, _, size in (argument.partition(":") for argument in ARGUMENTS)}
+    games = [(number, game) for number, game in enumerate(GAMES) if not asked or game.play.__name__ in asked]
+    return [(number, int(asked.get(game.play.__name__) or sized(game.size, game.tiny))) for number, game in games]
 
 
 def main() -> None:
     print_machine("stormpy", "scipy", "numpy")
     print_header("Game", "exactgames, s", "MB", "Storm, s", "MB", "Ratio")
     ratios = []
-    for number, game in enumerate(GAMES):
-        if ARGUMENTS and game.play.__name__ not in ARGUMENTS:
-            continue
-        name, mine = f"`{game.play.__name__}({sized(game.size, game.tiny)})`", measure(ours, number, seconds=600)
-        runs = [run for method in STORM_METHODS if (run := measure(storm, number, method, seconds=600))]
+    for number, size in _chosen():
+        name, mine = f"`{GAMES[number].play.__name__}({size})`", measure(ours, number, size, seconds=600)
+        runs = [run for method in STORM_METHODS if (run := measure(storm, number, size, method, seconds=600))]
         if mine is None or not (runs := [run for run in runs if run.answer == mine.answer]):
             raise SystemExit(f"An answer for {name} is missing, or differs from Storm's.")
         ratios.append((theirs := min(runs)).seconds / mine.seconds)

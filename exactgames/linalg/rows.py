@@ -17,7 +17,8 @@ from math import gcd
 from operator import mul
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol
 
-from gmpy2 import mpq, mpz
+import gmpy2
+from gmpy2 import divexact, mpq, mpz
 
 from exactgames.numbers.convert import divide, over_one_denominator, whole_if_possible
 from exactgames.numbers.types import Scalar
@@ -107,6 +108,12 @@ class Vector(NamedTuple, Generic[W]):
             return self
         values, scale = over_one_denominator(self.values)
         return Vector(values, self.denominator * scale)
+
+    def reduced(self: "Vector[mpz]") -> "Vector[mpz]":
+        """Return the same vector of whole values, over the least denominator."""
+        values, denominator = self
+        common = gmpy2.gcd(denominator, sum(values), *values)  # the sum makes the gcd small at once
+        return Vector([divexact(value, common) for value in values], denominator // common) if common > 1 else self
 
 
 class Unsuited(Exception):

@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple, cast
 
-from gmpy2 import divexact, gcd, mpq, mpz
+from gmpy2 import mpq, mpz
 
 from exactgames.linalg.components import components_from
 from exactgames.linalg.rows import NO_MOVES, Row, Unsuited, Vector, transpose
@@ -105,7 +105,4 @@ class ShootingBlock:
         (*values, miss), denominator = self._shot(0, b)
         rise, scale = mpq(-miss, self._factors[-1]).as_integer_ratio()
         values = [x * scale + rise * factor for x, factor in zip(values, self._factors)]
-        denominator *= scale
-        if (common := gcd(denominator, sum(values), *values)) > 1:  # the sum makes the gcd small at once
-            values = [divexact(value, common) for value in values]
-        return Vector(values, denominator // common)
+        return Vector(values, denominator * scale).reduced()

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
-from gmpy2 import gcd, lcm, mpz
+from gmpy2 import lcm, mpz
 from scipy.sparse import diags
 
 from exactgames.linalg.dense import DenseBlock
@@ -100,6 +100,4 @@ class _Complement:
         values = [value * depths.denominator for value in base]
         for depth, response in zip(depths.values, self.responses):
             values = [value + depth * share for value, share in zip(values, response)]
-        denominator = scale * depths.denominator
-        common = gcd(denominator, *values)
-        return Vector([value // common for value in values], denominator // common)
+        return Vector(values, scale * depths.denominator).reduced()

@@ -38,6 +38,8 @@ FIRST_REPEATS = 30  # runs that are made twice. They are fewer than a turn's, si
 FEW_OPTIONS = 8  # of a choice, for it to be made without reading them
 FEW_ORDERS = 200  # are listed at once, which is quicker than card by card
 
+_FROM_A_RANGE = "randint", "randrange"
+
 
 @cache
 def _has_many_orders(size: int, count: int) -> bool:
@@ -82,7 +84,7 @@ class Draws(ExactRandom):
         self, call: str, asked: object, options: Sequence[T], weights: Sequence[Scalar] | None = None, total: int = 1
     ) -> T:
         self.runner.before_choice(call)
-        if type(options) is range and len(options) > 2 and (comparison := self._comparison()):
+        if call in _FROM_A_RANGE and len(options) > 2 and (comparison := self._comparison()):
             answers = list(map(comparison[0], options, repeat(comparison[1])))
             counts = Counter(answers)  # one number stands for all that give the same answer
             weights, total = [*counts.values()], len(options)
@@ -109,7 +111,7 @@ class Draws(ExactRandom):
         relation, other = standing.stop.comparison
         variables = caller.f_locals
         is_direct = getattr(variables[standing.stop.callee or ""], "__code__", None) is frame.f_code
-        if not is_direct or frame.f_locals.get("name") not in ("randint", "randrange"):
+        if not is_direct or frame.f_locals.get("name") not in _FROM_A_RANGE:
             return None
         if isinstance(other, str):
             other = variables[other] if other in variables else caller.f_globals.get(other)
