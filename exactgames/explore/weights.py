@@ -5,6 +5,7 @@ from fractions import Fraction
 from itertools import islice
 from math import lcm
 from numbers import Rational, Real
+from operator import methodcaller, mul
 from typing import TYPE_CHECKING, TypeAlias, cast
 
 from gmpy2 import mpq
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 Moves: TypeAlias = tuple[Sequence[object], tuple[Scalar, ...], int]  # next states or Steps, weights above 0, their sum
 
 _PLAIN = {Fraction, int}
+_RATIO = methodcaller("as_integer_ratio")
 BINARY_DENOMINATOR = 2**10  # divides that of any float which is read as another number
 MOST_FLOATS_SHOWN = 6
 MOST_MOVES_SHOWN = 12
@@ -107,7 +109,7 @@ class Weigher:
         self, state: State, targets: Sequence[object], chances: Sequence[object], is_plain: bool
     ) -> tuple[tuple[Scalar, ...], int]:
         if is_plain:
-            ratios = [chance.as_integer_ratio() for chance in cast("Sequence[Fraction]", chances)]
+            ratios: Iterable[tuple[int, int]] = map(_RATIO, chances)
         else:
             read: list[mpq] = [self._scalar(state, target, chance) for target, chance in zip(targets, chances)]
             if not all(isinstance(chance, mpq) for chance in read):
@@ -117,8 +119,9 @@ class Weigher:
                 self._in_symbols += read
                 return tuple(read), 1
             ratios = [(int(chance.numerator), int(chance.denominator)) for chance in read]
-        denominator = lcm(*{bottom for _, bottom in ratios})
-        weights = tuple([top * (denominator // bottom) for top, bottom in ratios])
+        weights, bottoms = zip(*ratios) if chances else ((), ())
+        if bottoms.count(denominator := lcm(*set(bottoms))) < len(bottoms):
+            weights = tuple(map(mul, weights, map(denominator.__floordiv__, bottoms)))
         if weights and min(weights) < 0:
             for target, chance in zip(targets, chances):
                 self._scalar(state, target, chance)

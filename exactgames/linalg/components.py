@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeAlias
+from itertools import chain, groupby
+from typing import Any, TypeAlias
 
 from exactgames.linalg.rows import Row
 
@@ -14,11 +15,8 @@ def members_of(component: Component) -> Sequence[int]:
 
 
 def all_members(components: Iterable[Component]) -> Iterator[int]:
-    for component in components:
-        if isinstance(component, int):
-            yield component
-        else:
-            yield from component
+    runs: Iterable[tuple[type, Any]] = groupby(components, type)  # so that no loop in Python goes over the members
+    return chain.from_iterable(run if kind is int else chain.from_iterable(run) for kind, run in runs)
 
 
 def components_from(rows: Sequence[Row], roots: Iterable[int], reaches_few: bool = False) -> list[Component]:
@@ -33,27 +31,22 @@ def components_from(rows: Sequence[Row], roots: Iterable[int], reaches_few: bool
             continue
         stack.append(root)
         low[root] = 1
-        path = [(root, 1, iter(rows[root].targets))]
-        while path:
-            i, place, targets = path[-1]
-            lowest = low[i]
+        path: list[tuple[int, int, Iterator[int]]] = []  # the states that wait for the one at hand
+        i, place, targets, lowest = root, 1, iter(rows[root].targets), 1
+        while True:
             for j in targets:
-                reach = low[j]
-                if not reach:
+                if not (reach := low[j]):
                     low[i] = lowest
+                    path.append((i, place, targets))
                     stack.append(j)
-                    low[j] = len(stack)
-                    path.append((j, len(stack), iter(rows[j].targets)))
+                    i, targets = j, iter(rows[j].targets)
+                    low[j] = place = lowest = len(stack)
                     break
                 if reach < lowest:
                     lowest = reach
             else:
-                path.pop()
                 if lowest < place:
                     low[i] = lowest
-                    parent = path[-1][0]
-                    if lowest < low[parent]:
-                        low[parent] = lowest
                 elif place == len(stack):
                     low[stack.pop()] = finished
                     found.append(i)
@@ -63,4 +56,9 @@ def components_from(rows: Sequence[Row], roots: Iterable[int], reaches_few: bool
                     for j in members:
                         low[j] = finished
                     found.append(members)
+                if not path:
+                    break
+                i, place, targets = path.pop()
+                if low[i] < lowest:
+                    lowest = low[i]
     return found

@@ -8,6 +8,7 @@ Rounds stop when the digits reveal a denominator, so the cost follows the length
 import math
 from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
+from operator import lshift, methodcaller
 
 import numpy as np
 from gmpy2 import lcm, mpz
@@ -16,7 +17,7 @@ from scipy.sparse import csr_matrix, hstack
 from exactgames.linalg.digits import Digits, join, split
 from exactgames.linalg.floats import factor_in_floats
 from exactgames.linalg.reconstruction import Reconstruction
-from exactgames.linalg.rows import Row, Unsuited, Vector
+from exactgames.linalg.rows import Row, Unsuited, Vector, divisor_of, targets_of, weights_of
 from exactgames.runtime.progress import progress
 
 HEAD_BITS = 48  # of each row go into the floating-point matrix
@@ -33,22 +34,23 @@ class ScaledMatrix:
 
     def __init__(self, rows: Sequence[Row[mpz]]) -> None:
         self.rows = rows
+        divisors, targets = list(map(divisor_of, rows)), list(map(targets_of, rows))
         # Every integer array names its type: on Windows, numpy 1 would choose 32 bits.
-        lengths = np.array([row.divisor.bit_length() for row in rows], np.int64)
+        lengths = np.fromiter(map(methodcaller("bit_length"), divisors), np.int64)
         self.bits = int(lengths.max())
         self.shifts = self.bits - lengths
-        counts = np.array([len(row.targets) + 1 for row in rows], np.int64)
+        counts = np.fromiter(map(len, targets), np.int64) + 1
         self.starts = np.concatenate([[0], counts.cumsum()], dtype=np.int64)
         self.signs = np.full(self.starts[-1], -1, np.int64)
         self.signs[self.starts[:-1]] = 1
         self.columns = np.empty_like(self.signs)
         self.columns[self.starts[:-1]] = np.arange(len(rows))
-        self.columns[self.signs < 0] = list(chain.from_iterable([row.targets for row in rows]))
+        self.columns[self.signs < 0] = np.fromiter(chain.from_iterable(targets), np.int64)
         if self.bits <= HEAD_BITS:
             self.accurate_bits = FLOAT_BITS
             magnitudes = np.empty(len(self.signs), np.int64)
-            magnitudes[self.starts[:-1]] = [row.divisor for row in rows]
-            magnitudes[self.signs < 0] = list(chain.from_iterable([row.weights for row in rows]))
+            magnitudes[self.starts[:-1]] = divisors
+            magnitudes[self.signs < 0] = np.fromiter(chain.from_iterable(map(weights_of, rows)), np.int64)
             self.head = self._sparse(magnitudes << np.repeat(self.shifts, counts))
         else:
             self.accurate_bits = HEAD_BITS - 2 - int(counts.max()).bit_length()  # each entry is cut short
@@ -92,7 +94,7 @@ class LiftingBlock:
     def solve(self, b: list[mpz], transposed: bool = False) -> Vector[mpz]:
         shifts = self.matrix.shifts.tolist()
         if not transposed:
-            return self._lift([value << shift for value, shift in zip(b, shifts)], False)
+            return self._lift(list(map(lshift, b, shifts)) if any(shifts) else b, False)
         x = self._lift(b, True)
         least = min(*shifts, x.denominator.bit_scan1())
         return Vector([value << (shift - least) for value, shift in zip(x.values, shifts)], x.denominator >> least)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import chain, count, pairwise
+from itertools import chain, count
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -63,10 +63,13 @@ class RowArrays(Deferred[Row]):
         return Row(tuple(targets.tolist()), *self.laws[self.kinds[place]]) if len(targets) else NO_MOVES
 
     def items(self) -> list[Row]:
-        numbers, laws = np.arange(self.targets.max(initial=0) + 1).astype(object), self.laws  # each is then one object
-        targets = tuple(numbers[self.targets].tolist())
-        ends = zip(pairwise(self.starts.tolist()), self.kinds.tolist())
-        return [Row(targets[first:end], *laws[kind]) if end > first else NO_MOVES for (first, end), kind in ends]
+        numbers = np.arange(self.targets.max(initial=0) + 1).astype(object)  # each is then one object
+        targets, starts = tuple(numbers[self.targets].tolist()), self.starts.tolist()
+        laws = (np.fromiter(column, object)[self.kinds].tolist() for column in zip(*self.laws))
+        rows = list(map(Row, map(targets.__getitem__, map(slice, starts, starts[1:])), *laws))
+        for i in np.flatnonzero(np.diff(self.starts) == 0).tolist():
+            rows[i] = NO_MOVES
+        return rows
 
     def picked(self, places: Places) -> "RowArrays":
         """Return the rows at these places, with the targets as they are. The place -1 gives a row without moves."""

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from math import gcd
-from operator import mul
+from operator import attrgetter, mul
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol
 
 import gmpy2
@@ -78,6 +78,9 @@ def each_value(by_row: Mapping[int, W], change: Callable[[W], Any]) -> Mapping[i
 
 
 NO_MOVES: Row = Row((), (), 1)
+
+# To take one field of many rows with no loop in Python.
+targets_of, weights_of, divisor_of = map(attrgetter, ("targets", "weights", "divisor"))
 
 
 def row_in_proportion(targets: tuple[int, ...], shares: list[Scalar], symbolic: bool) -> Row:
@@ -144,18 +147,20 @@ def restrict(rows: Sequence[Row], members: Sequence[int]) -> list[Row]:
     outside = -1
     place_of = defaultdict(lambda: outside, zip(members, count())).__getitem__
     block: list[Row] = []
-    for k, i in enumerate(members):
-        row = rows[i]
+    for k, row in enumerate(map(rows.__getitem__, members)):
         places = tuple(map(place_of, row.targets))
-        if len({outside, k, *places}) == len(places) + 2:  # none leaves, stays or is repeated
+        if len(distinct := set(places)) < len(places):
+            merged: dict[int, Scalar] = dict.fromkeys(places, 0)
+            for j, weight in zip(places, row.weights):
+                merged[j] += weight
+        elif k in distinct or outside in distinct:
+            merged = dict(zip(places, row.weights))
+        else:
             block.append(Row(places, row.weights, row.divisor))
             continue
-        merged: dict[int, Scalar] = {}
-        for j, weight in zip(places, row.weights):
-            merged[j] = merged.get(j, 0) + weight
         merged.pop(outside, None)
         divisor = row.divisor - merged.pop(k, 0)
-        block.append(Row(list(merged), list(merged.values()), divisor))
+        block.append(Row(tuple(merged), tuple(merged.values()), divisor))
     return block
 
 

@@ -10,7 +10,7 @@ from gmpy2 import mpz
 from exactgames.errors import ArgumentError, ProbabilityError, SolverError, brief, nearest
 from exactgames.linalg.components import Component, all_members
 from exactgames.linalg.lu import LUBlock
-from exactgames.linalg.rows import Block, Row, Unsuited, Vector, listed, restrict, satisfies, transpose
+from exactgames.linalg.rows import Block, Row, Unsuited, Vector, listed, restrict, satisfies, targets_of, transpose
 from exactgames.linalg.shooting import ShootingBlock
 from exactgames.linalg.substitution import substitute
 from exactgames.numbers.types import Scalar
@@ -55,7 +55,7 @@ def _candidates(
         yield lambda rows: LUBlock(rows, symbolic)
     if method == "auto":
         yield ShootingBlock
-    thin = sum(len(row.targets) for row in rows) <= THIN_ENTRIES_PER_ROW * len(rows)
+    thin = sum(map(len, map(targets_of, rows))) <= THIN_ENTRIES_PER_ROW * len(rows)
     if method == "auto" and (thin or max(b).bit_length() > LONG_RIGHT_SIDE_BITS):
         yield lambda rows: LUBlock(rows, thin_only=True)
     if method == "lifting" or len(rows) > SMALL:
