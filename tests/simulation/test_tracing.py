@@ -62,7 +62,7 @@ PINNING = [
     "TABLE[{} % 5]", "JUMPS.get({}, 0)", "({} & 5)", "({} >> 1)", "({} ** 2 % 7)", "len(str({}))", "len(range({} % 4))",
     "int({} / 2)", "round({} * 0.4)", "math.gcd({}, 6)", "({}).bit_length()", "bisect.bisect([0, 2], {})",
     "int(Fraction({}, 2))", "int(Decimal({}) / 2)", "int(np.array([{}, 1]).sum())", "int(np.int64(2) * ({} % 9))",
-    "len({{{}, {}}})", "len([0] * ({} % 3))", "int(f'{{{}:d}}'[-1])", "(1 if type({}) is int else 5)",
+    "len({{{}, {}}})", "len([0] * ({} % 3))", 'int(f"{{{}:d}}"[-1])', "(1 if type({}) is int else 5)",
     "(2 if isinstance({}, int) else 5)", "(12 // {})", "(7 % {})", "TABLE[{}]", "int(Fraction(1, 2) * {})",
 ]  # fmt: skip
 HUGE = ["({} * 2**61 // 2**60)", "(({} + 2**63) % 5)", "({} * 2**40 * 2**40 * {} // 2**80)", "({} * 10**30 % 7)"]
