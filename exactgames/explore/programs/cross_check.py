@@ -43,9 +43,7 @@ def _all_parts(freezer: Freezer, result: object) -> list[object]:
     found: list[tuple[Any, int]] = [(result, 0)]
     for value, index in found:
         first, count = spans.get(index, (0, 0))
-        found += (
-            zip(value, repeat(-1)) if first == FLAT else zip(parts[first : first + count], range(first, len(parts)))
-        )
+        found += zip(value, repeat(-1)) if first == FLAT else [(parts[k], k) for k in range(first, first + count)]
     return [value for value, _ in found]
 
 

@@ -97,7 +97,9 @@ class ProgramGrowth(GrowthWatch):
     def _cap_if_past(self, state: Vector) -> None:
         slots, shape = self.runner.slots, self.teacher.shapes[state[-1]]
         if slots.count_past(shape.holes, shape.kept, state):
-            self.teacher.taught(state)  # which shows how the count is used here, if the latest states were not traced
+            self.teacher.taught(
+                state
+            )  # which shows what it is compared with here, if the latest states were not traced
             if site := slots.count_past(shape.holes, shape.kept, state):
                 slots.cap(site)
 

@@ -149,7 +149,7 @@ class Hooks:
     def seen_through(self, value: object) -> object:
         """A pattern can reach any part."""
         try:
-            parts = self._runner.freezer.freeze([value], in_full=True).parts
+            parts = self._runner.freezer.freeze([value], in_full=True).everything
         except Unfreezable:
             parts = [value]
         for part in parts:

@@ -10,7 +10,6 @@ import sys
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
-from itertools import compress
 from operator import length_hint
 from random import Random
 from threading import get_ident
@@ -57,9 +56,7 @@ from exactgames.runtime.limits import how_to_raise, limit
 from exactgames.runtime.usercode import users_line
 
 T = TypeVar("T")
-_Rewrite: TypeAlias = tuple[
-    Visit, Writing | None
-]  # a state on the way, or the one to move from, and what to write there
+_Rewrite: TypeAlias = tuple[Visit, Writing | None]  # a state that a run comes to, and what to write there
 
 NEVER = sys.maxsize
 SIZE_CHECKS = 4  # one state in so many is searched for a value that has grown too long
@@ -72,7 +69,7 @@ _RANDOM_ANSWER = (
     "The function draws at random and then returns a chain, which could depend on that one draw. Make the draw a move "
     "of the chain, take it out or, for a fixed board, seed the generator in the function."
 )
-_UNBOUNDED, _LONG = (int, Fraction), frozenset({str, list})
+_UNBOUNDED = int, Fraction
 _KEYED, _ENDED = Label(), Label()
 _IN_ORDER = {type(iter(items)) for items in (range(1), [0], (0,), "e", "é")}
 
@@ -124,7 +121,7 @@ class OwnGenerator(ExactRandom):
 
 def _length(frozen: Frozen) -> int:
     """Return the bits of the longest number in a state, or about the words of its longest text or list."""
-    items = max(map(len, compress(frozen.parts, map(_LONG.__contains__, map(type, frozen.parts)))), default=0)  # type: ignore[arg-type]
+    items = max([len(part) for part in frozen.parts if type(part) is str or type(part) is list], default=0)
     sizes = specimens(frozen.numbers)
     if {*map(type, sizes)} != {int}:
         sizes = [x if type(x) is int else abs(x.numerator) | x.denominator for x in sizes if type(x) in _UNBOUNDED]
@@ -469,9 +466,8 @@ class Runner:
             choices, depth = list(map(_fixed, draws.path)), source.depth + len(draws.path)
             return Visit(source, choices, points, depth, reading.holes, values, rewritten, pools)
 
-        sighting = Sighting(
-            reading, visit, stack, result, is_keyed, is_within, self.pools.reads(pools) if has_pools else NO_READS
-        )
+        reads = self.pools.reads(pools) if has_pools else NO_READS
+        sighting = Sighting(reading, visit, stack, result, is_keyed, is_within, reads)
         if (answer := self.observe(sighting)) is not None:
             draws.abandon(Stopped(answer))
         self.visit, draws.path, self.wake = visit(), [], NEVER
@@ -541,12 +537,8 @@ class Runner:
                 way = self.visit.way()
                 choices = [choice for visit in way for choice in visit.choices]
                 rewrites = [visit.rewrite() for visit in way if visit.rewritten]
-                self._script = (
-                    self.visit,
-                    [choice for choice in choices if choice.call != CARD],
-                    _cards(choices),
-                    rewrites[::-1],
-                )
+                script = [choice for choice in choices if choice.call != CARD]
+                self._script = self.visit, script, _cards(choices), rewrites[::-1]
             _, script, dealt, rewrites = self._script
             self._rewrites = [(self.visit, self._writing if self.visit is departure.visit else None), *rewrites]
             try:

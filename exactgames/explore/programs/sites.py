@@ -129,11 +129,8 @@ def _accesses(container: Any, parts: Sequence[object], freezer: Freezer) -> list
     if kind is Variables:
         return [_FIXED, _FIXED, *(Access(name, _variable(name)) for name in container.names)]
     if kind is GeneratorType:
-        return [
-            _FIXED,
-            _FIXED,
-            *(Access(name, _variable_of_generator(name)) for name in freezer.variables_of(container)),
-        ]
+        names = freezer.variables_of(container)
+        return [_FIXED, _FIXED, *(Access(name, _variable_of_generator(name)) for name in names)]
     if kind is Changes:
         return [_FIXED, _FIXED, *_of_changes(container)]
     if kind is History:

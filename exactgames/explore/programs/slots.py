@@ -114,7 +114,7 @@ class Slots:
         self.caps: dict[str, Real] = {}
         self._caps_tried: Counter[str] = Counter()
         self.thresholds: dict[str, Real] = {}  # above which no comparison has changed its answer
-        self._used: dict[str, int] = {}  # the greatest value that a run has needed, or taken something from
+        self._falls: dict[str, int] = {}  # the greatest value from which a move was seen to take something
         self.pinned: set[str] = set()
 
     def take(self, counted: Iterable[str]) -> None:
@@ -179,14 +179,9 @@ class Slots:
         return Reading(known, (known, *key), numbers, holes, values)
 
     def _pick_candidates(self, known: _Known) -> None:
-        sites = enumerate(known.layout.sites)
-        known.candidates = holes = [
-            Hole(place, site, NO_MARKS) for place, site in sites if site and self._is_slot(site)
-        ]
-        known.marked = [k for k, (_, site, _) in enumerate(holes) if site.kind is not int or site.name in self.caps][
-            ::-1
-        ]
-        known.version = self._version
+        holes = [Hole(k, site, NO_MARKS) for k, site in enumerate(known.layout.sites) if site and self._is_slot(site)]
+        marked = [k for k, (_, site, _) in enumerate(holes) if site.kind is not int or site.name in self.caps]
+        known.candidates, known.marked, known.version = holes, marked[::-1], self._version
 
     def _marks(self, hole: Hole, numbers: list[Any]) -> Marks | None:
         """Return what the shape holds for a number that may be a slot, or None if here it is to be none."""
@@ -288,21 +283,20 @@ class Slots:
         self.begin_again(Reshaped)
 
     def count_past(self, holes: Sequence[Hole], slots: Iterable[int], values: Sequence[int]) -> Site | None:
-        """Return a count that has gone well past all that it was compared with, and every value that was used."""
+        """Return a count that has gone well past all that it was compared with, and all that it fell from."""
         for slot in slots:
             site, floor = holes[slot].site, values[slot] - PAST_THE_THRESHOLD
             is_past = floor > self.thresholds.get(name := site.name, math.inf)
-            if is_past and floor > self._used.get(name, -math.inf) and not self._caps_tried[name]:
+            if is_past and floor > self._falls.get(name, -math.inf) and not self._caps_tried[name]:
                 return site
         return None
 
     def cap(self, site: Site) -> NoReturn:
-        self._raise_cap(site, max(self.thresholds[site.name], self._used.get(site.name, -math.inf)))
+        self._raise_cap(site, max(self.thresholds[site.name], self._falls.get(site.name, -math.inf)))
         self.begin_again(Reshaped)
 
-    def note_use(self, site: Site, value: int) -> None:
-        """Note that a run has needed this very value, or taken something from it."""
-        self._used[site.name] = max(value, self._used.get(site.name, value))
+    def note_fall(self, site: Site, value: int) -> None:
+        self._falls[site.name] = max(value, self._falls.get(site.name, value))
 
     def give_up_tracing(self) -> None:
         """Write plain numbers in all the slots that are kept, unless that is done already."""

@@ -201,7 +201,7 @@ class Teacher:
                     for slot in slots_in(term) if marks.above is None else ():
                         feeds(holes[slot].site, site)
                     if term.constant < 0 or any(factor < 0 or type(atom) is not int for atom, factor in term.terms):
-                        self.slots.note_use(site, max(command.values[slot] for slot in slots_in(term)))
+                        self.slots.note_fall(site, max(command.values[slot] for slot in slots_in(term)))
 
     def with_totals(self, departure: Departure) -> Departure:
         """Return the same state with tracers in the slots that are not kept, which shows them for what they are."""
@@ -255,8 +255,6 @@ class Teacher:
             raise self._error_for(error) from (None if isinstance(error, Abandon) else error)
         self.slots.note_thresholds(visit.holes, trace.thresholds)
         self.slots.note_thresholds(visit.holes, dict.fromkeys(trace.pinned | by_value, math.inf))
-        for slot in trace.pinned:
-            self.slots.note_use(visit.holes[slot].site, trace.values[slot])
         is_symbolic = not all(map(is_rational, weights.values()))
         self.is_symbolic |= is_symbolic
         row = row_in_proportion(tuple(range(len(weights))), list(weights.values()), is_symbolic)
