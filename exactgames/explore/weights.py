@@ -55,6 +55,10 @@ class FloatReader:
         except ArgumentError as error:
             raise ProbabilityError(str(error)) from None
 
+    def include(self, other: "FloatReader") -> None:
+        """Take on what another reader has to report."""
+        self._guessed |= other._guessed
+
     def report(self) -> None:
         """Give one warning for all the floats that were not read as they stand."""
         if self._guessed:

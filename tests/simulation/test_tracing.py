@@ -14,6 +14,7 @@ import pickle
 import random
 import sys
 import textwrap
+import warnings
 from collections import Counter, deque, namedtuple
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
@@ -30,7 +31,7 @@ from hypothesis import strategies as st
 
 import exactgames as eg
 from exactgames.explore import exploration, traced_rules, when_to_trace
-from exactgames.explore.programs import growth, runs, search, teaching
+from exactgames.explore.programs import growth, runs, search, teaching, templates
 from exactgames.explore.tracing import levels, state_arrays, tracers
 from exactgames.explore.tracing.guards import Guard, Tree
 from exactgames.explore.tracing.terms import slot_terms, value_of
@@ -463,6 +464,34 @@ def test_a_count_of_numpys_that_is_made_an_int_is_like_any_other(kind):
         return kind([pair[0] + random.randint(0, 1), pair[1]])
 
     assert eg.exact(play).part(0).mean() == Fraction(3, 2)
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda faces: faces, lambda faces: [frozenset(faces)], lambda faces: {(1, 2), *faces}]
+)
+def test_a_result_may_be_a_set_whose_copy_has_another_order(wrap):
+    law = eg.exact(lambda: wrap({random.randint(1, 12), random.randint(1, 12)}))
+    assert law.pmf(wrap({3, 11})) == Fraction(2, 144) and len(list(law.items())) == 78
+
+
+def test_the_guard_compares_the_members_of_a_set(monkeypatch):
+    monkeypatch.setattr(templates.Template, "filled", lambda *_: {1, 2})
+    with pytest.raises(eg.RulesError, match="With the same draws"):
+        eg.exact(lambda: {1, random.randint(2, 3)})
+
+
+def test_floats_that_turn_out_to_be_no_total_get_no_warning():
+    def tenths():
+        total = 0.0
+        for _ in range(3):
+            total += random.randint(1, 6) * 0.1
+        return total
+
+    ways = sum(a * 0.1 + b * 0.1 + c * 0.1 <= 0.6 for a, b, c in product(range(1, 7), repeat=3))
+    with warnings.catch_warnings(action="error"):
+        assert eg.exact(lambda: tenths() <= 0.6).pmf(True) == Fraction(ways, 216)
+    with pytest.warns(eg.ExactGamesWarning, match="0.30000000000000004 as 3/10"):
+        assert eg.exact(tenths).mean() == Fraction(21, 20)
 
 
 def test_one_long_game_that_repeats_nothing_is_not_taken_for_a_huge_one():

@@ -12,6 +12,7 @@ from numbers import Number
 from operator import eq
 from typing import Any, NoReturn
 
+from exactgames.chain.strict_equality import only_plain
 from exactgames.errors import RulesError, brief
 from exactgames.explore.programs.draws import Sampler
 from exactgames.explore.programs.freezing import FLAT, Freezer, spelt
@@ -37,13 +38,22 @@ def _is_close(one: Any, other: Any) -> bool:
     return math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-9) or (one != one and other != other)
 
 
+class _Members(frozenset[object]):
+    """Those members of a set that are equal to their copies."""
+
+
 def _all_parts(freezer: Freezer, result: object) -> list[object]:
     """Return the result and all that it holds, breadth first, whether or not `freezing` lists it as a part."""
     _, _, _, parts, spans = freezer.freeze([result], in_full=True)
     found: list[tuple[Any, int]] = [(result, 0)]
     for value, index in found:
         first, count = spans.get(index, (0, 0))
-        found += zip(value, repeat(-1)) if first == FLAT else [(parts[k], k) for k in range(first, first + count)]
+        if (
+            isinstance(value, set | frozenset) and type(value) is not _Members
+        ):  # whose copy may list its members in another order
+            found += [(len(value), -1), (_Members(member for member in value if only_plain([member])), -1)]
+        else:
+            found += zip(value, repeat(-1)) if first == FLAT else [(parts[k], k) for k in range(first, first + count)]
     return [value for value, _ in found]
 
 
@@ -57,7 +67,7 @@ def _is_same(freezer: Freezer, found: object, expected: object) -> bool:
         if isinstance(one, float) and isinstance(other, float):
             if not _is_close(one, other):
                 return False
-        elif isinstance(one, Number | str | bytes | None) and (
+        elif isinstance(one, Number | str | bytes | _Members | None) and (
             one != other or isinstance(one, bool) != isinstance(other, bool)
         ):
             return False

@@ -33,7 +33,7 @@ from exactgames.explore.replay.uniform import NeedsRewriting
 from exactgames.explore.tracing.commands import Vector
 from exactgames.explore.tracing.opaque import Learnt
 from exactgames.explore.tracing.terms import slot_terms
-from exactgames.explore.weights import require_one_sign
+from exactgames.explore.weights import FloatReader, require_one_sign
 from exactgames.linalg.rows import Unsuited
 from exactgames.numbers.convert import divide
 from exactgames.numbers.types import Scalar
@@ -96,7 +96,7 @@ class Search:
 
     def found(self) -> Found:
         """Return the chain. Whatever is learnt on the way, only the work that it spoils is done again."""
-        runner, spoilt = self.runner, Learnt
+        runner, reals, spoilt = self.runner, self.runner.ledger.reals, Learnt
         while True:
             runner.is_searching = True
             try:
@@ -106,9 +106,13 @@ class Search:
                     self._teacher.refresh()
                 else:
                     self._teacher = Teacher(runner, self._error)
+                    reals.floats = FloatReader()  # since floats that were taken for totals may be none after all
                 if self._composes:
                     self._teacher.compose()
-                return self._attempt()
+                found = self._attempt()
+                if any(hole.kind is float for result in found.results.values() for hole in result.holes):
+                    runner.draws.floats.include(reals.floats)  # and else no answer rests on how those were read
+                return found
             except Learnt as learnt:
                 self._in_part = self._in_part if type(learnt) is _Large else None
                 spoilt = Learnt if runner.slots.is_watching else type(learnt)
