@@ -151,7 +151,7 @@ class ProgramGrowth(GrowthWatch):
             problem = f"The game seems to have over {states:,} states, too many at the rate at which they are explored."
             self._refuse(problem, sample=latest)
         if ROOM_TO_SPARE * cost < self._most_steps:  # there is no need to look again until that has proved too low
-            self._due = max(self._due, int(ROOM_TO_SPARE * cost / 2))
+            self._due = max(2 * self._due, int(ROOM_TO_SPARE * cost / 2))
         if have_all_ended and games >= MANY_GAMES and depth > 3 * self._longest and spent > self._most_steps // 50:
             self._refuse(f"The game still comes to new states after {depth:,} draws, long after most games have ended.")
 

@@ -86,11 +86,11 @@ def _spelt_or_traced(number: Real) -> Real:
 class _Known:
     """A layout, with the numbers that were first seen in it, and its sites that may be slots as of some `version`."""
 
-    __slots__ = ("candidates", "first", "layout", "marked", "reals", "version")
+    __slots__ = ("candidates", "first", "floats", "layout", "marked", "version")
 
     def __init__(self, layout: Layout, numbers: Sequence[Real]) -> None:
         self.layout, self.first, self.version = layout, list(map(specimen, numbers)), -1
-        self.reals = [place for place, kind in enumerate(layout.kinds) if kind is not int]
+        self.floats = [place for place, kind in enumerate(layout.kinds) if issubclass(kind, float)]
         self.candidates: list[Hole] = []
         self.marked: list[int] = []  # those among them that may have marks, the last one first
 
@@ -167,7 +167,7 @@ class Slots:
                     del holes[slot]
                 elif marks is not NO_MARKS:
                     holes[slot] = Hole(hole.place, hole.site, marks)
-        for place in known.reals:
+        for place in known.floats:
             key[place] = _spelt_or_traced(numbers[place])
         for place, _, marks in holes:
             key[place] = marks

@@ -132,7 +132,7 @@ class Teacher:
         if known is None:
             self._credit += CREDIT_FOR_PATIENCE * len(command.updates)
         else:
-            self._credit += len(listing.borrowed) - listing.runs * _risk(command)
+            self._credit += len(listing.borrowed) - listing.runs * (_risk(command) + self._checks_at_once)
         self.commands.append(command := self._finished(command, state))
         self._served.add(state)
         tree.add(state, command.guard, command)
