@@ -24,12 +24,14 @@ OUR_IMPORTS = (
     "exactgames.analysis.distribution.length",
     "exactgames.explore.from_play",
     "exactgames.explore.programs.move_arrays",
+    "exactgames.explore.programs.numpy_generators",
     "exactgames.explore.programs.search",
     "exactgames.analysis.distribution.results",
     "exactgames.explore.traced_rules",
     "exactgames.decisions.option_arrays",
     "exactgames.decisions.certified",
     "exactgames.play",
+    "exactgames.simulation",
     "exactgames.linalg.wells",
 )
 
