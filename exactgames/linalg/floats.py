@@ -72,7 +72,7 @@ class _Factored:
 def _sweep(moves: csr_matrix, values: Floats) -> None:
     """Add ``moves @ values`` to the first values in place, so that each row reads what the rows before it have left.
 
-    This is the loop behind scipy's ``@``. Its public triangular solver copies the matrix, and takes ten times as long.
+    This is the loop behind scipy's ``@``. Its public triangular solver copies the matrix, and takes five times as long.
     """
     csr_matvec(moves.shape[0], len(values), moves.indptr, moves.indices, moves.data, values, values[: moves.shape[0]])
 
@@ -87,9 +87,8 @@ class _Triangular:
     def _backwards(self) -> csr_matrix:
         """The moves with the last state first, transposed."""
         moves, last = self._moves, self._moves.shape[0] - 1
-        return csc_matrix(
-            (moves.data[::-1], last - moves.indices[::-1], moves.nnz - moves.indptr[::-1]), moves.shape
-        ).tocsr()
+        parts = moves.data[::-1], last - moves.indices[::-1], moves.nnz - moves.indptr[::-1]
+        return csc_matrix(parts, moves.shape).tocsr()
 
     def solve(self, b: Floats, transposed: bool, tolerance: float) -> Floats:
         x = (b[::-1] if transposed else b).copy()

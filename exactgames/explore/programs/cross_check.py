@@ -39,7 +39,7 @@ def _is_close(one: Any, other: Any) -> bool:
 
 
 class _Members(frozenset[object]):
-    """Those members of a set that are equal to their copies."""
+    """Those members of a set that are equal to their copies. A copy of the set may list them in another order."""
 
 
 def _all_parts(freezer: Freezer, result: object) -> list[object]:
@@ -48,9 +48,7 @@ def _all_parts(freezer: Freezer, result: object) -> list[object]:
     found: list[tuple[Any, int]] = [(result, 0)]
     for value, index in found:
         first, count = spans.get(index, (0, 0))
-        if (
-            isinstance(value, set | frozenset) and type(value) is not _Members
-        ):  # whose copy may list its members in another order
+        if isinstance(value, set | frozenset) and type(value) is not _Members:
             found += [(len(value), -1), (_Members(member for member in value if only_plain([member])), -1)]
         else:
             found += zip(value, repeat(-1)) if first == FLAT else [(parts[k], k) for k in range(first, first + count)]

@@ -133,13 +133,14 @@ class Teacher:
             self._credit += CREDIT_FOR_PATIENCE * len(command.updates)
         else:
             self._credit += len(listing.borrowed) - listing.runs * (_risk(command) + self._checks_at_once)
-        self.commands.append(command := self._finished(command, state))
+        command = self._finished(command, state)
+        if self._checks_at_once or not all(way.is_checked for way in listing.borrowed):
+            self._check(command, state)  # before it is filed, since the check may be cut short
+        command.is_checked = known is not None and not listing.runs and all(way.is_checked for way in listing.borrowed)
+        self.commands.append(command)
         self._served.add(state)
         tree.add(state, command.guard, command)
         command.guard.pin(tree.by_value, state)  # which the tree need not test again
-        if self._checks_at_once or not all(way.is_checked for way in listing.borrowed):
-            self._check(command, state)
-        command.is_checked = known is not None and not listing.runs and all(way.is_checked for way in listing.borrowed)
         return command
 
     def _require_kept_sources(self, command: Command) -> None:
