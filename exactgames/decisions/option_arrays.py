@@ -10,7 +10,6 @@ from exactgames.linalg.arrays import Places, runs, starts_of
 from exactgames.linalg.deferred import Deferred
 from exactgames.linalg.row_arrays import RowArrays, numbered
 from exactgames.linalg.rows import Row
-from exactgames.runtime.garbage import rarely_collected
 
 
 class OptionArrays(Deferred[Sequence[Option]]):
@@ -70,6 +69,5 @@ class OptionArrays(Deferred[Sequence[Option]]):
     def items(self) -> list[Sequence[Option]]:
         moves = self.moves
         targets = tuple(np.arange(len(moves)).astype(object)[moves.targets].tolist())
-        with rarely_collected():
-            ends = zip(moves.kinds.tolist(), pairwise(moves.starts.tolist()))
-            return [self._options(kind, targets[first:end]) for kind, (first, end) in ends]
+        ends = zip(moves.kinds.tolist(), pairwise(moves.starts.tolist()))
+        return [self._options(kind, targets[first:end]) for kind, (first, end) in ends]

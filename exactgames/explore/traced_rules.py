@@ -35,7 +35,6 @@ from exactgames.linalg.arrays import Places
 from exactgames.linalg.deferred import Deferred
 from exactgames.linalg.row_arrays import RowArrays
 from exactgames.linalg.rows import Row, Unsuited
-from exactgames.runtime.garbage import rarely_collected
 
 Node = TypeVar("Node")
 
@@ -135,11 +134,10 @@ class _States(Deferred[State]):
 
     def items(self) -> list[State]:
         states = np.empty(len(self), object)
-        with rarely_collected():
-            for first, (blank, _, columns) in zip(self._vectors.firsts, self._vectors.blocks):
-                count = columns.shape[1]
-                made = built(self._skeletons[blank[-1]], iter(columns.tolist()), count)
-                states[first : first + count] = np.fromiter(made, object, count)
+        for first, (blank, _, columns) in zip(self._vectors.firsts, self._vectors.blocks):
+            count = columns.shape[1]
+            made = built(self._skeletons[blank[-1]], iter(columns.tolist()), count)
+            states[first : first + count] = np.fromiter(made, object, count)
         return states[self._order].tolist()
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -240,7 +238,7 @@ class RuleTracer(Generic[Node]):
                 shape.tree = Tree(sorted({*shape.tree.by_value, *signal.args[0]}))
             else:
                 shape.tree.add(state, command.guard, command)
-                pins = sum(span.low == span.high for span in command.guard.values()) + len(shape.tree.by_value)
+                pins = command.guard.pins + len(shape.tree.by_value)
                 self._unshared = self._unshared + 1 if pins >= shape.size else 0
                 self._check(command, state)
         if not command.is_checked and state != command.values:

@@ -21,8 +21,8 @@ SHORT_BITS = 512
 WASTE_RATIO = 8
 AUDIT_SAMPLES = 6
 FEW_DENOMINATORS = 50
-WORD_BITS = 64
-PRODUCTS_FOR_A_TERM = 1000  # of two words each, in the time that Python spends on one term of a row
+LIMB_BITS = 64  # of each piece of a long integer
+PRODUCTS_FOR_A_TERM = 1000  # of two limbs each, in the time that Python spends on one term of a row
 
 
 def _no_blocks(members: list[int], b: list[Scalar]) -> Vector:
@@ -81,7 +81,7 @@ class _SharedDenominator:
         self.ratios: dict[int, tuple[mpz, mpz]] = {}
         self.uses: dict[mpz, int] = {}
         self.audit_bits = SHORT_BITS
-        self.has_paid = False  # in a whole pass
+        self.is_second_pass = False  # in which the denominator is known, and sharing it has been seen to pay
 
     def run(self, steps: Sequence[Component], report: Callable[[int], None]) -> int:
         """Take steps for as long as sharing a denominator pays, and return how many were taken."""
@@ -155,7 +155,7 @@ class _SharedDenominator:
         """Return whether a sample of the values so far is much shorter in lowest terms."""
         bits = self.common.bit_length()
         self.audit_bits = max(self.audit_bits, 2 * bits)
-        if self.has_paid or bits <= SHORT_BITS or done < AUDIT_SAMPLES:
+        if self.is_second_pass or bits <= SHORT_BITS or done < AUDIT_SAMPLES:
             return False
         sample = [members_of(steps[k])[0] for k in range(done - 1, 0, -(done // AUDIT_SAMPLES))]
         needed = [mpq(self.values[i], self.over[i]).denominator.bit_length() for i in sample if self.values[i]]
@@ -171,16 +171,16 @@ class _SharedDenominator:
         gain = 0.0
         for i in all_members(steps[:: 1 + len(steps) // AUDIT_SAMPLES]):
             factors = [self.rows[i].divisor, *self.rows[i].weights]
-            gain += self.values[i].bit_length() * (bits - self.over[i].bit_length()) / WORD_BITS**2
-            gain -= sum(PRODUCTS_FOR_A_TERM + bits / WORD_BITS * (1 + x.bit_length() / WORD_BITS) for x in factors)
+            gain += self.values[i].bit_length() * (bits - self.over[i].bit_length()) / LIMB_BITS**2
+            gain -= sum(PRODUCTS_FOR_A_TERM + bits / LIMB_BITS * (1 + x.bit_length() / LIMB_BITS) for x in factors)
         return gain > 0
 
     def clear(self) -> None:
         """Forget the values, but not the denominator."""
-        self.values[:], self.over, self.has_paid = [mpz(0)] * len(self.rows), [1] * len(self.rows), True
+        self.values[:], self.over, self.is_second_pass = [mpz(0)] * len(self.rows), [1] * len(self.rows), True
 
     def finish(self) -> Vector:
-        if self.has_paid:
+        if self.is_second_pass:
             return Vector(self.values, self.common)
         # Newest first, so that each ratio is the one before times a short factor.
         ratio, newer = mpz(1), self.common

@@ -96,11 +96,10 @@ class ProgramGrowth(GrowthWatch):
 
     def _cap_if_past(self, state: Vector) -> None:
         slots, shape = self.runner.slots, self.teacher.shapes[state[-1]]
-        if slots.count_past(shape.holes, shape.kept, state):
-            self.teacher.taught(
-                state
-            )  # which shows what it is compared with here, if the latest states were not traced
-            if site := slots.count_past(shape.holes, shape.kept, state):
+        if slots.count_to_cap(shape.holes, shape.kept, state):
+            # The latest states may not have been traced. This one shows what the count is compared with here.
+            self.teacher.taught(state)
+            if site := slots.count_to_cap(shape.holes, shape.kept, state):
                 slots.cap(site)
 
     def refuse_for_memory(self, states: Sequence[object]) -> NoReturn:

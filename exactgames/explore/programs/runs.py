@@ -7,7 +7,7 @@ the way there has given. It stops at the first point after a new choice at which
 
 import linecache
 import sys
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from operator import length_hint
@@ -178,7 +178,6 @@ class Runner:
         self._made_at: list[int] = []  # the count of points at each choice of the move
         self._script: tuple[Visit, list[Branching], list[Dealt], list[_Rewrite]] = START, [], [], []
         self._departure = Departure(START)
-        self._written: Mapping[int, object] = {}  # in the slots of `visit`
         self._writing: Writing | None = None  # of the departure
         self._rewrites: list[_Rewrite] = []  # those that this run has yet to make, the next one last
         self._batches: dict[Hashable, ListOrigin] = {}
@@ -435,8 +434,7 @@ class Runner:
         except Unfreezable as obstacle:
             self.obstacle = obstacle.args[0]
             return None
-        if self._idling:
-            self._idling.leave()
+        self._stop_idling()
         reading = self.slots.read(frozen, lambda: self._anchors(frozen, stack))
         if key and hidden:
             reading = with_hidden(reading, self.slots.read(hidden.inside, lambda: [None, *key.names]))
@@ -451,7 +449,7 @@ class Runner:
         is_keyed: bool = False,
         is_within: bool = False,
     ) -> None:
-        draws, source, written, points = self.draws, self.visit, self._written, self.points
+        draws, source, written, points = self.draws, self.visit, self._departure.written, self.points
         if next(draws.ahead, None):
             draws.abandon(Impure())
         self.steps += (len(frozen.skeleton) + len(frozen.numbers) // 4) // 3
@@ -483,8 +481,7 @@ class Runner:
         """At the state from which this run makes its move, or at one on the way there whose slots were rewritten."""
         draws, rewrites = self.draws, self._rewrites
         visit, writing = rewrites.pop()
-        if self._idling:
-            self._idling.leave()
+        self._stop_idling()
         if writing:
             if not visit.heights or (frames := visit.heights.frames(sys._getframe(1))) is None:
                 visit.heights = Heights(stack := self._stack(), sys._getframe(1))
@@ -529,9 +526,9 @@ class Runner:
         draws = self.draws
         for _ in draws.ahead:  # the record is read from here, once the run has arrived
             pass
-        self.visit, self._written = departure
+        self.visit = departure.visit
         if departure is not self._departure:
-            self._departure, self._writing = departure, self.visit.writing(self._written)
+            self._departure, self._writing = departure, self.visit.writing(departure.written)
         while True:
             if self._script[0] is not self.visit:
                 way = self.visit.way()

@@ -282,7 +282,7 @@ class Slots:
         self._fixed.add(site.family)
         self.begin_again(Reshaped)
 
-    def count_past(self, holes: Sequence[Hole], slots: Iterable[int], values: Sequence[int]) -> Site | None:
+    def count_to_cap(self, holes: Sequence[Hole], slots: Iterable[int], values: Sequence[int]) -> Site | None:
         """Return a count that has gone well past all that it was compared with, and all that it fell from."""
         for slot in slots:
             site, floor = holes[slot].site, values[slot] - PAST_THE_THRESHOLD

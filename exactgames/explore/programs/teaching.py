@@ -47,8 +47,8 @@ def _is_blind(command: Command) -> bool:
 
 def _risk(command: Command) -> float:
     """Return what tracing may have wasted, in runs for each run. A short guard that pins little repays it."""
-    pins, length = sum(span.low == span.high for span in command.guard.values()), len(command.guard) / TESTS_FOR_A_RUN
-    return (pins >= min(2, len(command.shape.kept))) + length * min(1, length)
+    length = len(command.guard) / TESTS_FOR_A_RUN
+    return (command.guard.pins >= min(2, len(command.shape.kept))) + length * min(1, length)
 
 
 def law_of(command: Command, values: Sequence[Term]) -> dict[Hashable, object]:
@@ -173,6 +173,7 @@ class Teacher:
         return self._finished(self._listed(shape, visit or shape.visit, state, frozenset())[0], state)
 
     def _finished(self, command: Command, state: Vector) -> Command:
+        """Learn from a new command and return it, carried on to the next pass if it stops within a keyed loop."""
         self._learn_from(shape := self.shapes[state[-1]], command)
         if shape.is_within_a_pass or not any(update.shape.is_within_a_pass for update in command.updates):
             return command
@@ -274,11 +275,11 @@ class Teacher:
         reads = runner.pools.reads([]) if sighting is STUCK else sighting.reads
         shape = self.shapes.of(sighting)
         if self._credit < FIRST_CREDIT and shape.kept and not self.always_traces:
-            self._remember_the_way(shape, sighting)
+            self._keep_visit(shape, sighting)
         return Update(shape, terms, None if reads == NO_READS else reads)
 
-    def _remember_the_way(self, shape: ProgramShape, sighting: Sighting) -> None:
-        """A state that is not traced needs nothing written in its slots, if its own way there is short."""
+    def _keep_visit(self, shape: ProgramShape, sighting: Sighting) -> None:
+        """Keep this visit to the state if it is short. A run that is not traced then need not write the kept slots."""
         if self.runner.visit.depth < shape.visit.depth + CHOICES_FOR_WRITING:
             key = tuple(map(specimens(sighting.reading.values).__getitem__, shape.kept))
             if key not in shape.visits:

@@ -28,7 +28,7 @@ class Shape:
         self.tree: Tree[Command] = Tree()
 
     def differ(self, values: Values, others: Values) -> bool:
-        """Return whether these are two states."""
+        """Return whether the two vectors differ in a slot that is kept, and so are two states of this shape."""
         return any(values[slot] != others[slot] for slot in self.kept)
 
 

@@ -94,7 +94,7 @@ class _Untraced(Exception):
     """A stretch has come to a command that was found for one state alone, and so would serve no other either."""
 
 
-def _traced(command: Command) -> Command:
+def _require_traced(command: Command) -> Command:
     if len(command.by_value) > len(command.shape.tree.by_value):
         raise _Untraced
     return command
@@ -122,7 +122,7 @@ class Composer:
         if (command := tree.find(state)) is None:
             first = self._command_at(state)
             try:
-                command = self._composed(_traced(first), state)
+                command = self._composed(_require_traced(first), state)
             except _Untraced:
                 return first
             if command is None:
@@ -150,7 +150,7 @@ class Composer:
             return bool(traced) and carried >= traced and None not in carried
 
         try:
-            stretch = Stretch(first, state, lambda onward: _traced(self._command_at(onward)), goes_on)
+            stretch = Stretch(first, state, lambda onward: _require_traced(self._command_at(onward)), goes_on)
             if not stretch.passed:
                 return first
             if stretch.ways_out <= max(2 * len(first.updates), len(stretch.passed) // STATES_FOR_A_MOVE):

@@ -49,6 +49,11 @@ class Guard(dict[Terms, Span]):
     def pin(self, slots: Iterable[int], values: Values) -> None:
         self.update({((slot, 1),): Span(values[slot], values[slot]) for slot in slots})
 
+    @property
+    def pins(self) -> int:
+        """The number of sums that it holds to a single value."""
+        return sum(span.low == span.high for span in self.values())
+
     def intersect(self, other: "Guard") -> None:
         """Add another guard on the same slots."""
         for form, span in other.items():
