@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from exactgames.analysis.precision import read_digits
 from exactgames.chain.chain import chain_of
@@ -16,6 +16,9 @@ from exactgames.results.distribution import Distribution
 from exactgames.runtime.garbage import rarely_collected
 from exactgames.runtime.limits import limit
 from exactgames.runtime.usercode import PACKAGE
+
+if TYPE_CHECKING:
+    from exactgames.explore.programs.found import Found
 
 GUARDED_GAMES = 200
 SMALL_VALUE = 2  # of a parameter, to see what a function does
@@ -138,22 +141,19 @@ def solved(call: SimulationCall, key: Callable[..., object] | None = None) -> Di
 @rarely_collected()
 def _solved(call: SimulationCall, key: Callable[..., object] | None, gets_rng: bool) -> Distribution:
     from exactgames.analysis.distribution.results import partial_law, result_law
-    from exactgames.explore.programs import runs
-    from exactgames.explore.programs.program import Program
     from exactgames.explore.programs.result_ranges import known_of, returned
-    from exactgames.explore.programs.search import Search
 
-    function, args, kwargs, already_changed = call
+    function, args, kwargs, _ = call
     if gets_rng and call.rng_kind() != "Random":
         kwargs, gets_rng = {**kwargs, "rng": _real_generator(call.rng_kind())}, False
-    floats = FloatReader()
-    program = Program([function, args, *kwargs.values()], limit("replays"), floats, key)
-    program.runner.already_changed = dict(already_changed)
-    with program.installed():
-        callee, arguments, *values = map(program.replacement, [function, args, *kwargs.values()])
-        options = dict(zip(kwargs, values)) | ({"rng": program.runner.rng} if gets_rng else {})
-        found = Search(program, runs.Call(callee, arguments, options), GUARDED_GAMES).found()  # type: ignore[arg-type]
-    floats.report()
+    call = call._replace(kwargs=kwargs)
+    try:
+        found = _found(call, key, gets_rng, seeks_structure=False)
+    except LimitError:
+        if key is not None:
+            raise
+        found = None
+    found = found or _found(call, key, gets_rng, seeks_structure=True)
     if all(result.shape is None for result in found.results.values()) and found.results:
         if found.beyond:
             raise LimitError(f"Every game that could be explored to its end returns None. {found.reason}")
@@ -166,6 +166,24 @@ def _solved(call: SimulationCall, key: Callable[..., object] | None, gets_rng: b
         return Distribution(partial_law(found, known))
     law, data = result_law(found)
     return Distribution(law, cache(lambda: chain_of(data())))
+
+
+def _found(call: SimulationCall, key: Callable[..., object] | None, gets_rng: bool, seeks_structure: bool) -> "Found":
+    from exactgames.explore.programs import runs
+    from exactgames.explore.programs.program import Program
+    from exactgames.explore.programs.search import Search
+
+    function, args, kwargs, already_changed = call
+    floats, roots = FloatReader(), [function, args, *kwargs.values()]
+    program = Program(roots, limit("replays"), floats, key, seeks_structure=seeks_structure)
+    program.runner.already_changed = dict(already_changed)
+    program.runner.may_seek_structure = key is None and not seeks_structure
+    with program.installed():
+        callee, arguments, *values = map(program.replacement, roots)
+        options = dict(zip(kwargs, values)) | ({"rng": program.runner.rng} if gets_rng else {})
+        found = Search(program, runs.Call(callee, arguments, options), GUARDED_GAMES).found()  # type: ignore[arg-type]
+    floats.report()
+    return found
 
 
 def _real_generator(kind: RngKind) -> object:

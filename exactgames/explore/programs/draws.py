@@ -1,26 +1,26 @@
 """The generator behind every random call of a simulation: that of a turn, with shuffles and batches that can merge."""
 
-import sys
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, MutableSequence, Sequence
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, MutableSequence, Sequence
 from functools import cache
-from itertools import accumulate, repeat
+from itertools import accumulate
 from math import perm
 from random import Random
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
-from exactgames.explore.programs.rewriting.plan import Operator
-from exactgames.explore.programs.stack import entry
 from exactgames.explore.programs.stand_ins.decks import Dealt, Deck, Decks
+from exactgames.explore.programs.stand_ins.fields import CardWithFields
 from exactgames.explore.programs.stand_ins.histories import History
+from exactgames.explore.programs.stand_ins.piles import DeckOrigin
 from exactgames.explore.reach import Reach
 from exactgames.explore.replay.kept_lists import refill
 from exactgames.explore.replay.rng import ExactRandom
 from exactgames.explore.replay.trail import CAREFUL_REPLAYS, Abandon, Rerun, TooMany, calling_line
 from exactgames.explore.replay.uniform import Linear, Uniform
+from exactgames.explore.tracing.commands import Share
 from exactgames.explore.tracing.opaque import look_at
-from exactgames.explore.tracing.tracers import plain_if_kept, plain_within
+from exactgames.explore.tracing.tracers import Tracer, plain_within
 from exactgames.explore.weights import FloatReader
 from exactgames.numbers.types import Scalar
 from exactgames.runtime.limits import limit
@@ -30,15 +30,13 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-CARD = "card"
+CARD, SIDE = "card", "side"  # the choices that turn a card up, and that compare an undecided whole number
 RUN_STEPS = 40  # of the limit `steps`, for starting and stopping a run
 LEAST_RUNS = 1000  # that any search makes, with its random games
 PATIENCE = 2000  # runs from one state, before it is asked whether they can all be listed
 FIRST_REPEATS = 30  # runs that are made twice. They are fewer than a turn's, since whole games are checked later.
 FEW_OPTIONS = 8  # of a choice, for it to be made without reading them
 FEW_ORDERS = 200  # are listed at once, which is quicker than card by card
-
-_FROM_A_RANGE = "randint", "randrange"
 
 
 @cache
@@ -48,6 +46,12 @@ def _has_many_orders(size: int, count: int) -> bool:
 
 class Costly(Abandon):
     """One step of the game would take more than the limit `steps`. The argument is the line."""
+
+
+class Shares(list[Scalar]):
+    """The weights of a choice whose chances depend on the state. Each is 1, and the true chances are its `terms`."""
+
+    terms: Sequence[Share]
 
 
 class Sampler:
@@ -73,7 +77,8 @@ class Draws(ExactRandom):
         super().__init__(most_replays, reach, floats)
         self.runner, self.patience, self._most_steps = runner, PATIENCE, limit("steps")
         self.repeated = CAREFUL_REPLAYS - FIRST_REPEATS
-        self.decks = Decks(self._turn_up)
+        self.decks = Decks(self.deal_one, self._rerun, CardWithFields)
+        self._origins: dict[Hashable, DeckOrigin] = {}
         self.has_dealt = False  # some card, in any run
         self.sampler: Sampler | None = None
         self.uniforms: list[Uniform] = []  # of this run
@@ -84,11 +89,6 @@ class Draws(ExactRandom):
         self, call: str, asked: object, options: Sequence[T], weights: Sequence[Scalar] | None = None, total: int = 1
     ) -> T:
         self.runner.before_choice(call)
-        if call in _FROM_A_RANGE and len(options) > 2 and (comparison := self._comparison()):
-            answers = list(map(comparison[0], options, repeat(comparison[1])))
-            counts = Counter(answers)  # one number stands for all that give the same answer
-            weights, total = [*counts.values()], len(options)
-            options = cast(Sequence[T], [options[answers.index(found)] for found in counts])
         self.require_few(len(options), RUN_STEPS)
         taken = super().branch(call, asked, options, weights, total)
         if self.sampler:
@@ -102,21 +102,21 @@ class Draws(ExactRandom):
         if count * (steps_each or count) > self._most_steps:
             self.abandon(Costly(calling_line()))
 
-    def _comparison(self) -> tuple[Operator, object] | None:
-        """All that the program does with the whole number that it has asked for, if that is to compare it."""
-        frame = entry(sys._getframe(3), self.runner.entries)
-        caller = frame.f_back
-        if not caller or not (standing := self.runner.standings.of(caller)) or not standing.stop.comparison:
-            return None
-        relation, other = standing.stop.comparison
-        variables = caller.f_locals
-        is_direct = getattr(variables[standing.stop.callee or ""], "__code__", None) is frame.f_code
-        if not is_direct or frame.f_locals.get("name") not in _FROM_A_RANGE:
-            return None
-        if isinstance(other, str):
-            other = variables[other] if other in variables else caller.f_globals.get(other)
-        other = plain_if_kept(other)
-        return (relation, other) if type(other) in (int, float) else None
+    def by_counts(self, call: str, options: Sequence[T], counts: Sequence[Any]) -> T:
+        """Make a choice in proportion to some counts, which may be 0, and may be traced."""
+        total, possible = sum(counts), [(option, count) for option, count in zip(options, counts) if count > 0]
+        options, weights = [option for option, _ in possible], [count for _, count in possible]
+        if len(options) == 1:
+            return self.branch(call, call, options)
+        if Tracer not in map(type, counts):
+            return self.branch(call, call, options, weights, total)
+        shares = Shares([1] * len(options))
+        shares.terms = [Share(*(x.kept_term() if type(x) is Tracer else x for x in (own, total))) for own in weights]
+        return self.branch(call, call, options, shares, 1)
+
+    def shares(self) -> tuple[Share, ...]:
+        """Return the factors of this move's chance that depend on the state."""
+        return tuple([x.weights.terms[x.index] for x in self.path if type(x.weights) is Shares])
 
     def _most_branching(self, *_: object) -> TooMany:
         return TooMany(self.runner.crowded_at, "")
@@ -149,22 +149,28 @@ class Draws(ExactRandom):
             return a + (b - a) * draw
         return draw * b + (1 - draw) * a if a != b else float(a)
 
-    def _turn_up(self, deck: Deck, place: int) -> NoReturn:
+    def deal_one(self, options: Sequence[Dealt], counts: Sequence[Any]) -> Dealt:
         self.runner.require_running()
-        groups = self.groups(deck.remaining())
-        self.require_few(len(groups), 4 * len(deck.items))
-        options = [Dealt(deck.number, place, deck.left[group[0]]) for group in groups]
         self.has_dealt = True
-        self.branch(CARD, None, options, list(map(len, groups)), len(deck.left))
+        return self.by_counts(CARD, options, counts)
+
+    def _rerun(self) -> NoReturn:
         self.abandon(Rerun())
+
+    def new_deck(self, items: list[object]) -> Deck:
+        runner = self.runner
+        if (site := runner.call_site()) not in self._origins:
+            has_fields = runner.plan.seeks_structure
+            self._origins[site] = DeckOrigin(self.groups, runner.learn, self.reach.sees_identity, has_fields)
+        runner.steps += len(items)
+        return self.decks.new(items, self._origins[site])
 
     def _arranged(self, call: str, given: list[object], count: int, may_wait: bool) -> list[object]:
         self.require_few(len(given), LEAST_RUNS)
         waits = may_wait and _has_many_orders(len(given), count) and self.runner.has_stand_ins
         items = self.decks.pool(given) if waits or self.decks.all else given
         if waits:
-            self.runner.steps += len(items)
-            return self.decks.deal(items, count)
+            return self.decks.deal(self.new_deck(items), count)
         choice = self.replay((len(items), count))
         return list(map(items.__getitem__, choice.taken if choice else self._order(call, items, count, None)))
 
@@ -175,8 +181,8 @@ class Draws(ExactRandom):
         if len(x) > 1:
             if not hasattr(x, "__setitem__"):
                 raise TypeError(f"{type(x).__name__!r} object does not support item assignment")
-            holds_objects = type(x).__name__ in ("list", "deque")
-            given: list[object] = list(x) if holds_objects else [x[place] for place in range(len(x))]
+            holds_objects = type(x).__setitem__ in (list.__setitem__, deque.__setitem__)
+            given: list[object] = list(x) if type(x) in (list, deque) else [x[place] for place in range(len(x))]
             refill(x, self._arranged("shuffle", given, len(x), holds_objects))  # type: ignore[arg-type]
 
     def sample(self, population: Sequence[T], k: int, *, counts: Iterable[int] | None = None) -> list[T]:

@@ -69,7 +69,7 @@ def moves_of(node: Node, state: Vector, totals: Totals, has_reads: bool) -> Move
     command, targets = node
     if command is None:
         return _NO_MOVES
-    transfers, row = totals.transfers(command, state), command.row.leading_to(targets)
+    transfers, row = totals.transfers(command, state), command.row_at(state).leading_to(targets)
     reads = [update.note or NO_READS for update in command.updates] if has_reads else ()
     if len(set(targets)) < len(targets):
         weights = sums_by_key(zip(zip(targets, transfers, reads or [NO_READS] * len(targets)), row.weights))

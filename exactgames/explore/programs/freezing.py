@@ -35,14 +35,19 @@ from exactgames.explore.programs.rewriting.plan import Stop
 from exactgames.explore.programs.roots import Changes, Variables
 from exactgames.explore.programs.set_layout import layout
 from exactgames.explore.programs.snapshot import MISSING, Holder
-from exactgames.explore.programs.stand_ins.decks import Deck, Decks
+from exactgames.explore.programs.stand_ins.cells import Cells
+from exactgames.explore.programs.stand_ins.decks import DealtCard, Deck, Decks
+from exactgames.explore.programs.stand_ins.fields import UnreadField
 from exactgames.explore.programs.stand_ins.hands import HandIterator, Pool, SortedHand, UnreadDie
 from exactgames.explore.programs.stand_ins.histories import Array, History, ListOrigin
 from exactgames.explore.programs.stand_ins.iterators import CountedIterator
+from exactgames.explore.programs.stand_ins.late import Blank, RangeDraw, UnreadChoice
+from exactgames.explore.programs.stand_ins.piles import DeckOrigin
 from exactgames.explore.programs.stand_ins.transcripts import Transcript
 from exactgames.explore.programs.stand_ins.wording import Wording
 from exactgames.explore.replay.dependent_uniforms import Tangle
 from exactgames.explore.replay.uniform import WHOLE, Linear, Uniform
+from exactgames.explore.tracing.coded import LONGEST_CODED, Coded, Codes
 from exactgames.explore.tracing.opaque import is_stand_in
 from exactgames.explore.tracing.reals import Total
 from exactgames.explore.tracing.tracers import TRACED, Tracer, specimen
@@ -68,7 +73,7 @@ class Label:
 
 
 _TRUE, _FALSE, _AGAIN, _KNOWN, _WAS_THERE, _UNBOUND, _FLAT = (Label() for _ in range(7))
-_ATOMS = frozenset({str, bytes, NoneType, Label, Stop, Holder, ListOrigin})
+_ATOMS = frozenset({str, bytes, NoneType, Label, Stop, Holder, ListOrigin, DeckOrigin})
 _WHOLES = frozenset({int, Tracer})
 
 FLAT = -1  # where the items of a collection of whole numbers begin among the parts, which do not list them
@@ -77,6 +82,15 @@ _NO_PARTS = FLAT, 0
 
 class Unfreezable(Exception):
     """The argument says what cannot be seen into."""
+
+
+class Code:
+    """Stands among the parts for a text or a truth value that a table or an object holds, and which may be a slot."""
+
+    __slots__ = ("kind", "number")
+
+    def __init__(self, kind: type, number: object) -> None:
+        self.kind, self.number = kind, number
 
 
 class Frozen(NamedTuple):
@@ -89,6 +103,10 @@ class Frozen(NamedTuple):
     @property
     def everything(self) -> list[object]:
         return self.parts + self.numbers
+
+    @property
+    def decks(self) -> list[Deck]:
+        return [part for index, part in enumerate(self.parts) if type(part) is Deck and index in self.spans]
 
     @property
     def tracers(self) -> list[Tracer | Total]:
@@ -201,7 +219,8 @@ class Freezer:
         self._reals: set[type] = {float, Fraction}
         if numpy := sys.modules.get("numpy"):
             self._reals |= {numpy.int64, numpy.float64}
-        self.number_kinds = self._reals | TRACED | {int}
+        self.number_kinds = self._reals | TRACED | {int, Code}
+        self.codes: Codes | None = None  # once texts and truth values are to be numbers of the state
         self._records: set[type] = set()  # named tuples, which like other tuples are described by their items alone
         self._lasting: set[type] = set()  # classes that are known to be the same in every run
         self._parts: dict[type, Parts] = {
@@ -221,9 +240,9 @@ class Freezer:
             CountedIterator: CountedIterator.parts,
             UnreadDie: UnreadDie.look,
             Wording: lambda _: (),
-            Deck: Deck.remaining,
-            decks.card_type: lambda card: (decks.deck_of[id(card)],),
+            decks.card_type: self._card,
         }
+        self._parts |= {kind: kind.parts for kind in (Deck, UnreadField, RangeDraw, UnreadChoice, Blank, Cells)}
         self._parts |= dict.fromkeys(_IN_SEQUENCE, self._to_come)
         self._being_read: list[tuple[object, int]] = []
         self._tangled: dict[Tangle, list[int]] = {}  # the places of the draws that have been met
@@ -241,6 +260,7 @@ class Freezer:
         met = {id(value): -1 - place for place, value in enumerate(left_out)} if left_out else {}
         known, by_value, parts_of, sees_identity = self.known, self._by_value, self._parts, self._sees_identity
         named, reals, self._being_read, self._tangled = self._named, self._reals, [], {}
+        coded = self._coded if self.codes and not in_full else None
         value: Any  # its type is tested by identity, which is quickest
         for index, value in enumerate(roots):
             kind = type(value)
@@ -255,7 +275,14 @@ class Freezer:
                 parts = value.parts()
                 key += kind, len(parts)
                 spans[index] = len(roots), len(parts)
-                roots += parts
+                roots += [*parts[: Changes.FIRST], *map(coded, value.contents)] if coded and kind is Changes else parts
+            elif kind is Code:
+                key += Code, value.kind
+                numbers.append(value.number)
+            elif kind is Coded:  # where no slot can be, it is described as the real value is
+                real = value._value if in_full else value.pinned()
+                add(real if value._kind is str else _TRUE if real else _FALSE)
+                numbers += [value._code] * in_full
             elif kind is tuple and not sees_identity and (len(value) <= _SHORT_TUPLE or id(value) not in known):
                 if _are_whole(value):
                     key += _FLAT, tuple, len(value)
@@ -264,7 +291,7 @@ class Freezer:
                 else:
                     key += tuple, len(value)
                     spans[index] = len(roots), len(value)
-                    roots += value
+                    roots += map(coded, value) if coded else value
             elif kind in reals or kind is Total:
                 add(type(value._value) if kind is Total else kind)
                 numbers.append(value)
@@ -283,6 +310,9 @@ class Freezer:
                 if kind not in self._records:
                     met[identity] = len(met)
                 parts = list(parts_of[kind](value))
+                if coded and (kind is list or kind is dict):
+                    step = 1 if kind is list else 2
+                    parts[step - 1 :: step] = map(coded, parts[step - 1 :: step])
                 if (kind is list or kind is set) and _are_whole(value):
                     first = len(parts) - len(value)  # after the layout of a set
                     key += _FLAT, kind, len(value), *parts[:first]
@@ -301,11 +331,21 @@ class Freezer:
             add(tangle.as_seen_from(places))
         return Frozen(tuple(key), numbers, met, roots, spans)
 
+    def _coded(self, value: Any) -> object:
+        if (kind := type(value)) is Coded:
+            return Code(value._kind, value._code)
+        is_coded = kind is bool or (kind is str and len(value) <= LONGEST_CODED)
+        return Code(kind, self.codes.code(value)) if is_coded and self.codes else value
+
     def parts_of(self, value: object) -> list[object]:
         """Return the parts of a container, as `freeze` lists them."""
         if type(value) not in self._parts:
             self._learn(type(value), value)
         return list(self._parts[type(value)](value))
+
+    def _card(self, card: DealtCard) -> Iterable[object]:
+        deck, pile = self._decks.pile_of(card)
+        return deck, str(pile)
 
     def _draw(self, value: Linear) -> Iterable[object]:
         """A tangle is described last, when it is known which of its draws can still be reached."""

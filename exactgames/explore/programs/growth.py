@@ -1,11 +1,13 @@
 """What the judge of growth asks of a program besides: its cost in steps, and the depth of its games."""
 
+import math
+from exactgames.explore.programs.merging import Merging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
-from math import prod
 from typing import NoReturn
 
+from exactgames.errors import LimitError
 from exactgames.explore.guards.growth import GrowthWatch, Overgrown
 from exactgames.explore.programs.advice import advice
 from exactgames.explore.programs.draws import Sampler
@@ -27,6 +29,8 @@ ROOM_TO_SPARE = 4
 LEAST_FAR = 150
 MANY_GAMES = 300
 STATES_INSPECTED = 60
+PATIENCE = 1_000_000  # steps of running the code, beyond which a game's structure is looked for
+MOST_PATIENCE = 4  # times that, while each command serves many states
 
 
 def _kinds(sample: Sequence[Hashable]) -> int:
@@ -43,17 +47,22 @@ def _states(sample: Sequence[tuple[int, tuple[int, ...]]]) -> int:
     by_shape = defaultdict[int, list[tuple[int, ...]]](list)
     for shape, values in sample:
         by_shape[shape].append(values)
-    cells = sum(prod(max(column) - min(column) + 1 for column in zip(*own)) for own in by_shape.values())
+    cells = sum(math.prod(max(column) - min(column) + 1 for column in zip(*own)) for own in by_shape.values())
     return min(_kinds(sample), cells * _kinds([shape for shape, _ in sample]) // max(len(by_shape), 1))
+
+
+class Outgrown(LimitError):
+    """The game is so large that it is worth looking for its structure."""
 
 
 class ProgramGrowth(GrowthWatch):
     """A watch that gives up early on a program with too many states, or caps a count that makes them endless."""
 
     def __init__(
-        self, teacher: Teacher, states: Sequence[Vector], sampler: Sampler, longest: int, mostly_end: Callable[[], bool]
+        self, merging: Merging, states: Sequence[Vector], sampler: Sampler, longest: int, mostly_end: Callable[[], bool]
     ) -> None:
         """`mostly_end` says whether the states so far would give bounds that are worth having."""
+        teacher, self._merging = merging.teacher, merging
         function, arguments, options = teacher.runner.call
         given = (*arguments, *options.values())
         super().__init__(lambda: Reach([function, given]), given)
@@ -63,7 +72,8 @@ class ProgramGrowth(GrowthWatch):
         self._is_listed = isinstance(states, list)  # and else explored a level at a time, which is quick to its limit
         self._first_step = self.runner.steps
         self._most_states, self._most_draws, self._most_steps = limit("states"), limit("draws"), limit("steps")
-        self._due = self._most_steps // FIRST_LOOK
+        self._patience = PATIENCE if self.runner.may_seek_structure else math.inf
+        self._due = int(min(self._most_steps // FIRST_LOOK, self._patience / 4))
         self._endless_due = self._most_steps // ENOUGH_FOR_BOUNDS
 
     def look_before(self, state: Vector, place: int, level: int) -> None:
@@ -80,6 +90,8 @@ class ProgramGrowth(GrowthWatch):
                 size, level * (found - place)
             ):
                 depth = level
+        if self.runner.steps > self._patience * min(MOST_PATIENCE, max(1, place / (1 + 2 * len(self.teacher.commands)))):
+            raise Outgrown
         if found > self._most_states:
             self._refuse(f"The game has more than {self._most_states:,} states.", "states")
         if depth > self._most_draws + 2 * self._longest:
@@ -124,9 +136,12 @@ class ProgramGrowth(GrowthWatch):
         last_step, games, have_all_ended, first = runner.steps + spent // ESTIMATING_SHARE, 0, True, 0
 
         def see(sighting: Sighting) -> None:
-            _, key, numbers, holes, _ = sighting.reading
+            _, key, _, holes, values = sighting.reading
+            dead = self._merging.dead_slots(sighting.reading)
             kept = [
-                (site, numbers[place]) for place, site, marks in holes if site.key in slots.kept and marks.above is None
+                (site, value)
+                for slot, ((_, site, marks), value) in enumerate(zip(holes, values))
+                if site.key in slots.kept and marks.above is None and slot not in dead
             ]
             pinned = tuple([value for site, value in kept if site.name in slots.pinned])
             state = (0, (), ()) if sighting.result else (hash(key), pinned, tuple([value for _, value in kept]))
@@ -145,6 +160,8 @@ class ProgramGrowth(GrowthWatch):
         states = max(_states([(shape, kept) for _, shape, _, kept in last]) for last in lasts)
         commands = max(commands, sum(not shape.is_ending for shape in self.teacher.shapes))
         cost = commands * running / max(len(self.teacher.commands), 1) + states
+        if cost - states > self._patience:
+            raise Outgrown
         if cost > self._most_steps or states > self._most_states:
             states = max(states, commands)
             problem = f"The game seems to have over {states:,} states, too many at the rate at which they are explored."
@@ -155,6 +172,8 @@ class ProgramGrowth(GrowthWatch):
             self._refuse(f"The game still comes to new states after {depth:,} draws, long after most games have ended.")
 
     def _refuse(self, problem: str, name: str = "steps", sample: list[Departure] | None = None) -> NoReturn:
+        if self.runner.may_seek_structure:  # and the advice would not be read
+            raise Outgrown
         if not sample:
             shapes, stride = self.teacher.shapes, max(1, len(self.states) // (2 * STATES_INSPECTED))
             pairs = [

@@ -11,17 +11,21 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from exactgames.explore.programs.freezing import Unfreezable
 from exactgames.explore.programs.rewriting.plan import Operator, Plan
 from exactgames.explore.programs.showing import Showing
-from exactgames.explore.programs.stand_ins.decks import DealtCard
+from exactgames.explore.programs.stand_ins.cells import ArrayOrigin
+from exactgames.explore.programs.stand_ins.decks import FaceDown
+from exactgames.explore.programs.stand_ins.fields import UnreadField
 from exactgames.explore.programs.stand_ins.hands import SortedHand
 from exactgames.explore.programs.stand_ins.histories import Array, History, ListOrigin
 from exactgames.explore.programs.stand_ins.iterators import VISIBLE, Passes
+from exactgames.explore.programs.stand_ins.late import Blank
 from exactgames.explore.programs.stand_ins.ledger import Hope, Reordering
 from exactgames.explore.programs.stand_ins.transcripts import Transcript, with_transcripts
 from exactgames.explore.programs.stand_ins.wording import Wording, joined
 from exactgames.explore.replay.uniform import NOT_LINEAR, Linear, turns_down_a_draw
+from exactgames.explore.tracing.coded import Coded
 from exactgames.explore.tracing.opaque import is_stand_in, look_at
 from exactgames.explore.tracing.reals import Total, is_rounded
-from exactgames.explore.tracing.tracers import TRACED, Tracer, specimen
+from exactgames.explore.tracing.tracers import TRACED, Tracer, specimen, uncoded
 from exactgames.explore.tracing.transparency import takes_tracers
 from exactgames.numbers.reading import is_truth
 
@@ -34,7 +38,9 @@ MOST_SPREAD = 8  # arguments
 LONG_LOOP = 5  # passes after the first
 
 _WANTS_AN_INT = re.compile(r"(?<!')\bint(eger)?\b")
-_STAND_INS = re.compile(r"\b(Tracer|Total|History|Array|Transcript|UnreadCard|UnreadDie|SortedHand|Wording|Unusable)\b")
+_STAND_INS = re.compile(
+    r"\b(Tracer|Total|History|Array|Transcript|Unread[A-Z]\w+|RangeDraw|Blank|Cells|Coded|SortedHand|Wording|Unusable)\b"
+)
 
 
 def _is_numpys_truth(value: object) -> bool:
@@ -51,8 +57,8 @@ class Hooks:
     """Slots, since these are looked up in every pass of the program's loops."""
 
     __slots__ = (
-        "_handing_over", "_in_order", "_latest", "_owed", "_runner", "_unspelt", "draws", "head", "iterators", "lists",
-        "showing", "stops", "sums",
+        "_handing_over", "_in_order", "_latest", "_owed", "_runner", "_unspelt", "arrays", "draws", "head", "iterators", "late",
+        "lists", "showing", "stops", "sums",
     )  # fmt: skip
 
     iter, next, joined = staticmethod(iter), staticmethod(next), staticmethod(joined)
@@ -60,7 +66,7 @@ class Hooks:
     nothing, visible, StopIteration = None, VISIBLE, StopIteration
 
     def __init__(self, runner: "Runner", is_muted: bool) -> None:
-        self._runner, self.draws = runner, runner.draws
+        self._runner, self.draws, self.late = runner, runner.draws, runner.late
         self.head: Callable[[int], None] = runner.head
         self.showing = runner.keep(Showing(runner, is_muted))
         self._owed: object = None
@@ -75,6 +81,7 @@ class Hooks:
         self.iterators: list[Operator] = [iter] * len(plan.loops)
         self.sums = [with_transcripts(operation, ListOrigin(ledger)) for operation in plan.sums]
         self.lists = [ListOrigin(ledger, pools) for _ in range(plan.lists)]
+        self.arrays = [ArrayOrigin(ledger) for _ in range(plan.arrays)]
         self._unspelt = [Hope(ledger) for _ in range(plan.texts)]
 
     def passes(self, items: Iterable[object]) -> Iterator[object]:
@@ -104,15 +111,16 @@ class Hooks:
         Where that is so for a tracer it must be so for any number, or a replay would hold another state. It is never so
         for a card: a look at one does not begin the search again, so the text would have to be in the state.
         """
+        value = uncoded(value)
         kind, hope, ledger = type(value), self._unspelt[site], self._runner.ledger
         if kind in TRACED:
             hope.hold()
         if ledger.is_number(value):
             return hope.is_held and ledger.is_open()
-        return issubclass(kind, Linear) or (is_stand_in(value) and not issubclass(kind, DealtCard))
+        return issubclass(kind, Linear) or (is_stand_in(value) and not issubclass(kind, FaceDown))
 
     def unread(self, site: int, value: object, form: str) -> Wording:
-        if is_number := self._runner.ledger.is_number(value):
+        if is_number := self._runner.ledger.is_number(value := uncoded(value)):
             format(specimen(value), form)  # for any error
         self._latest = Wording(self._unspelt[site] if is_number else value)
         return self._latest
@@ -165,10 +173,13 @@ class Hooks:
     def same(self, one: object, other: object) -> bool:
         if one is other:
             return True
+        if Coded in (type(one), type(other)) and bool in (type(specimen(one)), type(specimen(other))):
+            return one is not None and other is not None and self.same(uncoded(one), uncoded(other))
         for value, rival in (one, other), (other, one):
             if is_stand_in(value) and type(value) is not History:  # which is itself, as the list would be
                 deck = self._runner.draws.decks.deck_of.get(id(value))
-                if rival is not None or (deck and any(item is None for item in deck.items)):
+                may_be_none = type(value) in (UnreadField, Blank) or (deck and any(x is None for x in deck.items))
+                if rival is not None or may_be_none:
                     look_at(value)
         return False
 
@@ -225,7 +236,7 @@ class Hooks:
         function = callee.__func__ if type(callee) is MethodType else callee
         if runner.thread != get_ident() or getattr(function, "__code__", None) is not sys._getframe(1).f_code:
             return False
-        if amount is not None:
+        if (amount := uncoded(amount)) is not None:
             if not runner.ledger.is_number(amount) or _is_numpys_truth(specimen(amount)):
                 return False
             reordering = self._handing_over.setdefault(site, Reordering(runner.ledger))

@@ -74,14 +74,14 @@ class Idling:
         runner = self._runner
         sites = runner.layout(frozen, stack).sites
         found = [(site, specimen(number)) for site, number, is_new in zip(sites, frozen.numbers, changed) if is_new]
-        if not (counts := [(site, value) for site, value in found if site and site.name not in self._read]):
+        if not (counts := [(site, x) for site, x in found if site and not site.decode and site.name not in self._read]):
             return
         self._counts = [site for site, _ in counts]
         self._trace = trace = Trace(
             [value for _, value in counts], frozenset(), {}, self._was_read, runner.ledger.reals
         )
         tracers = [traced(trace, value, term, NO_MARKS) for (_, value), term in zip(counts, slot_terms(len(counts)))]
-        runner.write(Writing(zip(self._counts, tracers)), [level.frame for level in stack], None)
+        runner.write(Writing(zip(self._counts, tracers)), [level.frame for level in stack], None, ())
         self._states.clear()
 
     def _was_read(self, slots: Thresholds, _: bool = False) -> NoReturn:

@@ -81,7 +81,7 @@ class Key:
         cards = {id(part): part for part in inside.parts if type(part) is decks.card_type}
         shown = values
         if cards:  # the key gets a copy in which the unread cards lie in any one of their orders
-            unused = {deck: iter(deck.remaining()) for deck in decks.all}
+            unused = {deck: iter(decks.remaining(deck)) for deck in decks.all}
             shown = copy.deepcopy(values, {card: next(unused[decks.deck_of[card]]) for card in cards})
         try:
             with runner.without_chance("key"):

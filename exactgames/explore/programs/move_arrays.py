@@ -23,23 +23,24 @@ class MoveArrays(Deferred[Moves]):
         self._transfers: list[Sequence[Transfer]] = [()]
         self._shapes = [0]  # of each kind
         self._onward: list[list[int]] = [[]]  # where its moves lead: to a shape or, as ~i, to the ending i
-        if totals.are_any:
+        if totals.are_any or any(command.shares for command in levels.used):
             self._find_kinds(levels, totals)
         else:
             self._transfers += [[()] * len(command.updates) for command in levels.used]
 
     def _find_kinds(self, levels: Levels, totals: Totals) -> None:
-        """Part the states of each command by what else their transfers and their results depend on."""
+        """Part the states of each command by what else their chances, their transfers and their results depend on."""
         rows, states, laws = self.rows, levels.states, [self.rows.laws[0]]
         by_command = equal_runs([rows.kinds], np.arange(len(rows)))[-len(levels.used) :]
-        for (command, kind), members in zip(levels.used.items(), by_command):
+        for command, members in zip(levels.used, by_command):
             assert command.vectors is not None
             ends = [k for k, update in enumerate(command.updates) if update.shape.is_ending]
-            columns = [states.column(slot, members) for slot in totals.read_by(command)]
+            columns = [states.column(slot, members) for slot in totals.read_by(command) | command.slots_of_chances]
             columns += [rows.targets[rows.starts[members] + k] for k in ends if Affine in map(type, command.vectors[k])]
             for group in equal_runs(columns, members) if columns else [members]:
                 rows.kinds[group], sample = len(laws), int(group[0])
-                laws.append(rows.laws[kind])
+                row = command.row_at(states.item(sample))
+                laws.append((tuple(row.weights), row.divisor))
                 targets = rows.targets[rows.starts[sample] : rows.starts[sample + 1]].tolist()
                 self._transfers.append(totals.transfers(command, states.item(sample)))
                 self._shapes.append(command.shape.number)

@@ -51,6 +51,7 @@ class NumpyDraws:
         if type(drawn) is History:
             if not may_wait:
                 drawn.look()
+            drawn._source.is_whole &= dtype is not float
             return Array(drawn)
         return self._array(drawn, shape, dtype)  # type: ignore[arg-type]
 

@@ -29,6 +29,8 @@ class Visit:
     values: Sequence[object] = ()
     rewritten: Mapping[int, object] = field(default_factory=dict)
     pools: Sequence[int] = ()  # the serial number of each that the state holds
+    decks: Sequence[int] = ()  # likewise
+    cards: int = 0  # that have been turned up on the whole way
     heights: Heights | None = None  # once a run has written its slots
     rewriting: Writing | None = None  # of `rewritten`, once that is needed
 

@@ -21,7 +21,6 @@ from exactgames.explore.programs.stand_ins.hands import (
     completed,
 )
 from exactgames.explore.programs.stand_ins.histories import History
-from exactgames.explore.programs.stand_ins.iterators import Count
 from exactgames.explore.replay.draws import roll
 from exactgames.explore.tracing.opaque import look_at
 from exactgames.explore.tracing.tracers import plain
@@ -144,9 +143,7 @@ class Pools:
         for part in (*given, *options.values()):  # to read it would make choices in the middle of another
             if type(part) is SortedHand or (type(part) is History and part._dice):
                 look_at(part)
-        caller = sys._getframe(2)
-        outer = caller.f_back or caller  # since one helper may roll all the game's dice
-        site = id(caller.f_code), caller.f_lasti, id(outer.f_code), outer.f_lasti
+        site = self.runner.site_of(sys._getframe(2))
         if not options:
             faces = self._law(name, given)
             return faces and self._die(site, faces)
@@ -215,12 +212,7 @@ class Pools:
         def total(_: object, *start: object, **options: object) -> object:
             if start or options:
                 return sum(hand, *start, **options)  # type: ignore[call-overload]
-            faces, so_far = hand.from_nearer_end(), Count()
-            for face in faces:
-                so_far.latest += face
-                if faces.places:
-                    runner.draws.offer_to_stop(("sum", faces, so_far))
-            return so_far.latest
+            return runner.summed(hand.from_nearer_end())
 
         runner.entries.add(id(total.__code__))
         return total

@@ -140,13 +140,14 @@ class Program:
         floats: FloatReader,
         key: Callable[..., object] | None = None,
         is_patched: bool = True,
+        seeks_structure: bool = False,
     ) -> None:
         if not has_columns():
             raise RulesError(
                 "Python was started with -X no_debug_ranges or PYTHONNODEBUGRANGES, which drops the positions in "
                 "code by which exactgames follows a simulation. Start it without that."
             )
-        self._is_patched = is_patched
+        self._is_patched, self._seeks_structure = is_patched, seeks_structure
         with ONE_AT_A_TIME:  # so that no function has another search's code
             self._prepare(roots, most_replays, floats, key)
 
@@ -157,6 +158,7 @@ class Program:
         self.world = World(reach)
         self.runner = runner = Runner(reach, self.world, most_replays, floats, self._is_patched)
         self._codes: list[tuple[FunctionType, CodeType, CodeType]] = []
+        runner.plan.seeks_structure = self._seeks_structure
         runner.plan.users_names = _users_names(reach)
         runner.plan.shows_with_effects = _shows_with_effects(reach)
         runner.plan.reads_output = (

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gmpy2 import mpq
 
-from exactgames.explore.programs.draws import CARD, Sampler
+from exactgames.explore.programs.draws import CARD, SIDE, Sampler
 from exactgames.explore.programs.observed_state import START, Departure, Sighting, Visit
 from exactgames.explore.programs.pools import PLACE, Rolled
 from exactgames.explore.programs.runs import Runner
@@ -24,6 +24,7 @@ class Script:
     dealt: list[Dealt]
     digits: list[float] | None  # None if some chance is a symbol: the program then gets undecided draws again
     rolled: Rolled
+    late: dict[int, object]
 
 
 def wander(runner: Runner, sampler: Sampler, most_steps: int, see: Callable[[Sighting], object]) -> Visit | None:
@@ -58,12 +59,11 @@ def _digits(draw: Uniform, sampler: Sampler) -> float:
 def script_of(runner: Runner, sampler: Sampler, way: Visit) -> Script:
     """For the game that has just ended. What it left undecided is decided at random."""
     choices = way.all_choices()
-    dealt: list[Dealt] = [choice.taken for choice in choices if choice.call == CARD]
-    for deck in runner.draws.decks.all:
-        left = deck.left.copy()
-        dealt += [Dealt(deck.number, place, left.pop(sampler.below(len(left)))) for place in deck.cards.values()]
+    decks, not_shuffled = runner.draws.decks, runner.late.own_decks
+    shuffled = [decks.completed(deck, sampler.below) for deck in decks.all if deck.number not in not_shuffled]
+    dealt = [Dealt(number, *pair) for number, items in enumerate(shuffled) for pair in enumerate(items)]
     is_numeric = all(type(end) is mpq for draw in runner.draws.uniforms for end in getattr(draw, "interval", ()))
     digits = [_digits(draw, sampler) for draw in runner.draws.uniforms] if is_numeric else None
-    left_out = (CARD, PLACE, "random") if is_numeric else (CARD, PLACE)
+    left_out = (CARD, SIDE, PLACE, "random") if is_numeric else (CARD, SIDE, PLACE)
     plain = [choice for choice in choices if choice.call not in left_out]
-    return Script(plain, dealt, digits, runner.pools.script(sampler))
+    return Script(plain, dealt, digits, runner.pools.script(sampler), runner.late.script_for(sampler))

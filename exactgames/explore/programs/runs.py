@@ -10,21 +10,23 @@ import sys
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
+from math import prod
 from operator import length_hint
 from random import Random
 from threading import get_ident
 from types import FrameType
-from typing import NamedTuple, NoReturn, TypeAlias, TypeVar
+from typing import Any, NamedTuple, NoReturn, TypeAlias, TypeVar
 
 from exactgames.chain.leaves import require_no_distribution
 from exactgames.errors import LimitError, RulesError
 from exactgames.explore.guards.generators import generators_of
 from exactgames.explore.guards.growth import Overgrown
-from exactgames.explore.programs.draws import CARD, RUN_STEPS, Draws
+from exactgames.explore.programs.draws import CARD, RUN_STEPS, SIDE, Draws
 from exactgames.explore.programs.freezing import Freezer, Frozen, Label, Unfreezable
 from exactgames.explore.programs.hooks import LONG_LOOP, Hooks
 from exactgames.explore.programs.idle_loops import PASSES_BETWEEN_LOOKS, Idling
 from exactgames.explore.programs.keys import Hidden, Key
+from exactgames.explore.programs.late_draws import LateDraws
 from exactgames.explore.programs.observed_state import START, Departure, Sighting, Visit
 from exactgames.explore.programs.pools import Pools
 from exactgames.explore.programs.rewriting.liveness import Standings
@@ -36,9 +38,10 @@ from exactgames.explore.programs.sites import Layout, Site
 from exactgames.explore.programs.slots import Reading, Slots, reading_of_result, with_hidden
 from exactgames.explore.programs.snapshot import World
 from exactgames.explore.programs.stack import ENTER, Heights, StackLevel, enter, entry, levels
-from exactgames.explore.programs.stand_ins.decks import Dealt
+from exactgames.explore.programs.stand_ins.decks import Dealt, Deck
 from exactgames.explore.programs.stand_ins.hands import NO_READS
 from exactgames.explore.programs.stand_ins.histories import History, ListOrigin
+from exactgames.explore.programs.stand_ins.iterators import Count
 from exactgames.explore.programs.stand_ins.ledger import Ledger
 from exactgames.explore.programs.templates import Template, require_real
 from exactgames.explore.programs.writing import Misplaced, Writing
@@ -46,9 +49,10 @@ from exactgames.explore.reach import Reach
 from exactgames.explore.replay.draws import redraw
 from exactgames.explore.replay.rng import ExactRandom
 from exactgames.explore.replay.trail import Abandon, Branching, Impure, Rerun, Trail, calling_line
+from exactgames.explore.tracing.coded import Codes
 from exactgames.explore.tracing.opaque import Learnt
 from exactgames.explore.tracing.reals import Reals
-from exactgames.explore.tracing.tracers import specimen, specimens
+from exactgames.explore.tracing.tracers import plain_within, specimen, specimens, uncoded
 from exactgames.explore.weights import FloatReader
 from exactgames.numbers.types import Scalar
 from exactgames.runtime.effects import Containment
@@ -63,6 +67,7 @@ SIZE_CHECKS = 4  # one state in so many is searched for a value that has grown t
 STEPS_FOR_A_BIT = 500
 WRITING_STEPS = 10
 BORROWING_STEPS = 5
+MANY_WAYS = 20  # of the choices so far in one move, for states between statements to be worth while
 
 _ANSWERS = {"Chain", "InfiniteChain", "Play"}
 _RANDOM_ANSWER = (
@@ -156,6 +161,8 @@ class Runner:
         self.ledger = Ledger(Reals(floats), self.learn)
         self.slots = Slots(self)
         self.pools = Pools(self)
+        self.entries = {id(Runner.head.__code__), id(redraw.__code__)}  # the code of ours that the program calls
+        self.late = LateDraws(self)
         self.hooks = self.keep(Hooks(self, is_contained))
         self.seeds = Seeds(generators_of(reach) if is_contained else (), self.learn, self.draws.refuse)
         self.effects = Containment(self.draws.refuse)
@@ -163,10 +170,10 @@ class Runner:
         self.longest_value = limit("steps") // STEPS_FOR_A_BIT
         self.standings = Standings(self.plan)
         self.freezer = Freezer(self.known, self.standings, self.draws.decks, reach.sees_identity)
-        self.entries = {id(Runner.head.__code__), id(redraw.__code__)}  # the code of ours that the program calls
         self.key: Key | None = None
         self.check_ending: Callable[[], None] = lambda: None  # is called in a run that has ended
         self.has_stand_ins = True
+        self.may_seek_structure = False  # in another search, if the game turns out to be large
         self.thread: int | None = None  # in which the program is running
         self.is_running = self.is_untouched = self.is_searching = False
         self.points, self.wake = 0, NEVER  # `point` is called once the one reaches the other
@@ -202,6 +209,7 @@ class Runner:
         self.hooks.take(self.plan)
         self.slots.take(self.plan.counted.values())
         self.has_stand_ins = not self.plan.is_nosy
+        self.freezer.codes = Codes() if self.plan.seeks_structure else None
 
     def is_in_run(self) -> bool:
         return self.thread == get_ident()
@@ -233,13 +241,32 @@ class Runner:
                 yield frame
             frame = frame.f_back
 
-    def _call_site(self) -> Hashable:
+    def call_site(self) -> Hashable:
         frame = next(self._users_frames(), None)
         return frame and (id(frame.f_code), id(self.standings.of(frame)))
 
+    @staticmethod
+    def site_of(caller: FrameType) -> Hashable:
+        """Return where a frame and its caller stand, since one helper may roll all the game's dice."""
+        outer = caller.f_back or caller
+        return id(caller.f_code), caller.f_lasti, id(outer.f_code), outer.f_lasti
+
+    def summed(self, items: Iterator[Any]) -> object:
+        """Add up whole numbers, in a loop between whose passes runs can merge."""
+        so_far = Count()
+        for item in items:
+            so_far.latest += item
+            if length_hint(items):
+                self.draws.offer_to_stop(("sum", items, so_far))
+        return so_far.latest
+
+    def give_up_unread(self) -> bool:
+        """For a move with too many ways. Return whether deciding draws earlier is worth a new attempt."""
+        return self.pools.give_up_all() or self.late.give_up_all()
+
     def batch_list(self) -> History | list[object]:
         """For the draws of one call."""
-        if (site := self._call_site()) not in self._batches:
+        if (site := self.call_site()) not in self._batches:
             self._batches[site] = ListOrigin(self.ledger, self.pools)
         return self._batches[site]()
 
@@ -264,8 +291,10 @@ class Runner:
         if not self.has_arrived:
             draws.abandon(Impure())
         earlier = len(draws.path)
-        if earlier >= (3 if call == "random" else 1):  # one uniform draw may well be compared a few times
+        if earlier >= (3 if call in ("random", SIDE) else 1):  # one draw may well be compared a few times
             self._stop_in_enclosing_loops()
+            if self.plan.seeks_structure and prod(choice.last + 1 for choice in draws.path) > MANY_WAYS:
+                self._stop_between_statements()
         self._made_at[earlier:] = [self.points]
         self.wake = self.points + 1
 
@@ -296,8 +325,7 @@ class Runner:
             filename, line, recurs = frame.f_code.co_filename, frame.f_lineno, id(frame.f_code) in met
             met.add(id(frame.f_code))
             for number, loop in enumerate(self.plan.loops):
-                is_around = loop.first_line <= line <= loop.last_line and loop.filename == filename
-                if is_around and (recurs or not loop.is_function):
+                if loop.holds(filename, line) and (recurs or not loop.is_function) and number not in self.plan.straights:
                     yield number
 
     def _stop_in_enclosing_loops(self) -> None:
@@ -306,6 +334,15 @@ class Runner:
             self._crowded_at = frame.f_code.co_filename, frame.f_lineno
         stops = self.hooks.stops
         if new := [number for number in self.enclosing_loops() if not stops[number]]:
+            for number in new:
+                stops[number] = True
+            self.learn()
+
+    def _stop_between_statements(self) -> None:
+        """Cards that are read one after another need no call or loop between them."""
+        stops, straights = self.hooks.stops, self.plan.straights
+        lines = {(frame.f_code.co_filename, frame.f_lineno) for frame in self._users_frames()}
+        if new := [n for n in straights if not stops[n] and any(self.plan.loops[n].holds(*line) for line in lines)]:
             for number in new:
                 stops[number] = True
             self.learn()
@@ -397,17 +434,21 @@ class Runner:
     def _anchors(self, frozen: Frozen, stack: Sequence[StackLevel]) -> list[Hashable]:
         """Return the stop that each root belongs to: that of its frame, or for what outlives the run, the outermost."""
         stops: list[Hashable] = [level.standing.stop for level in stack] or [None]
+        if self.plan.seeks_structure:  # one helper may make both a count that is read and one that is not
+            stops = list(zip(stops, [*stops[1:], None]))
         return [stops[0], *stops, *stops[-1:] * frozen.skeleton[0]]  # type: ignore[operator]
 
     def layout(self, frozen: Frozen, stack: Sequence[StackLevel]) -> Layout:
         return self.slots.layout(frozen, self._anchors(frozen, stack))
 
-    def write(self, writing: Writing, frames: Sequence[FrameType], held: object) -> None:
-        """Write in the state at which the run is."""
+    def write(self, writing: Writing, frames: Sequence[FrameType], held: object, decks: Sequence[int]) -> None:
+        """Write in the state at which the run is. `decks` has the number of each deck that it holds."""
 
         def find(site: Site) -> object:
             if site.parent:
                 return self._stack()[site.parent.place - 1].context
+            if site.kind is Deck:
+                return self.draws.decks.all[decks[site.place]]
             if site.kind is Changes:
                 return site.root.now()  # type: ignore[attr-defined]
             return self.key.values(self._stack())[site.place - 1] if site.root and self.key else held
@@ -462,7 +503,9 @@ class Runner:
             if written:
                 rewritten = {k: x for k, value in written.items() if (x := specimen(value)) is not source.values[k]}
             choices, depth = list(map(_fixed, draws.path)), source.depth + len(draws.path)
-            return Visit(source, choices, points, depth, reading.holes, values, rewritten, pools)
+            decks = [deck.number for deck in frozen.decks] if draws.decks.all else ()
+            cards = len(draws.decks.dealt)
+            return Visit(source, choices, points, depth, reading.holes, values, rewritten, pools, decks, cards)
 
         reads = self.pools.reads(pools) if has_pools else NO_READS
         sighting = Sighting(reading, visit, stack, result, is_keyed, is_within, reads)
@@ -483,16 +526,18 @@ class Runner:
         visit, writing = rewrites.pop()
         self._stop_idling()
         if writing:
+            draws.decks.catch_up(visit.cards)
             if not visit.heights or (frames := visit.heights.frames(sys._getframe(1))) is None:
                 visit.heights = Heights(stack := self._stack(), sys._getframe(1))
                 frames = [level.frame for level in stack]
-            self.write(writing, frames, held)
+            self.write(writing, frames, held, visit.decks)
             self.steps += WRITING_STEPS + 2 * len(visit.holes)
         if rewrites:
             self.wake = rewrites[-1][0].points
             return
         if next(draws.ahead, None):
             draws.abandon(Impure())
+        draws.decks.catch_up(len(draws.decks.dealt))
         if self.on_arrival:
             self.on_arrival(self._stack())
         self.has_arrived, draws.is_tracing = True, writing is not None and writing.has_tracers
@@ -505,6 +550,7 @@ class Runner:
         if not self.has_arrived:
             self.draws.abandon(Impure())
         self._stop_idling()
+        result = plain_within(result, pin=uncoded) if self.freezer.codes else result
         require_no_distribution([result])
         if type(result).__name__ in _ANSWERS and str(type(result).__module__).startswith("exactgames."):
             self.draws.refuse(RulesError(_RANDOM_ANSWER))
@@ -539,18 +585,19 @@ class Runner:
             _, script, dealt, rewrites = self._script
             self._rewrites = [(self.visit, self._writing if self.visit is departure.visit else None), *rewrites]
             try:
-                self.run(script, dealt + _cards(draws.path) if draws.has_dealt else (), self._end)
+                self.run(script, dealt + _cards(draws.path) if draws.has_dealt else [], self._end)
             except (Stopped, Rerun) as signal:
                 draws.signal = signal.__traceback__ = None  # which would keep the frames until a collection
                 if type(signal) is Stopped:
                     answer: Hashable = signal.args[0]
                     return answer
 
-    def run(self, script: list[Branching], dealt: Sequence[Dealt], finish: Callable[[object], object]) -> None:
+    def run(self, script: list[Branching], dealt: list[Dealt], finish: Callable[[object], object]) -> None:
         """Our own signal counts before whatever the program went on to do."""
         draws, ledger = self.draws, self.ledger
         draws.ahead, draws.uniforms = iter(script), []
-        draws.decks.begin(dealt)
+        draws.decks.begin(dealt, self.is_untouched)
+        self.late.begin()
         if self.pools.is_wanted:
             self.pools.begin()
         self.seeds.begin()

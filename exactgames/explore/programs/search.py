@@ -16,6 +16,7 @@ from exactgames.explore.programs.cross_check import ADVICE, CrossCheck
 from exactgames.explore.programs.draws import RUN_STEPS, Costly, Sampler
 from exactgames.explore.programs.found import Found, Labels, Node, moves_of
 from exactgames.explore.programs.growth import ProgramGrowth
+from exactgames.explore.programs.merging import Merging
 from exactgames.explore.programs.observed_state import Sighting
 from exactgames.explore.programs.order_statistic_ties import with_ties
 from exactgames.explore.programs.program import Program, UnseenChance
@@ -25,7 +26,7 @@ from exactgames.explore.programs.runs import Call
 from exactgames.explore.programs.slots import Reshaped, Widened
 from exactgames.explore.programs.teaching import Teacher, law_of
 from exactgames.explore.programs.templates import Template
-from exactgames.explore.programs.totals import Totals
+from exactgames.explore.programs.totals import Totals, Unfoldable
 from exactgames.explore.reach import Reach
 from exactgames.explore.replay.dependent_uniforms import TooEntangled
 from exactgames.explore.replay.trail import Abandon, Crowded, Endless, Refused, TooMany, calling_line, cause_of
@@ -106,14 +107,21 @@ class Search:
                     self._teacher.refresh()
                 else:
                     self._teacher = Teacher(runner, self._error)
+                    self._merging = Merging(self._teacher)
                     reals.floats = FloatReader()  # since floats that were taken for totals may be none after all
                 if self._composes:
                     self._teacher.compose()
-                found = self._attempt()
+                self._merging.begin()
+                try:
+                    found = self._attempt()
+                finally:
+                    self._merging.end()
                 if any(hole.kind is float for result in found.results.values() for hole in result.holes):
                     runner.draws.floats.include(reals.floats)  # and else no answer rests on how those were read
                 return found
             except Learnt as learnt:
+                if type(learnt) is Unfoldable:
+                    self._merging.may_fold = False
                 self._in_part = self._in_part if type(learnt) is _Large else None
                 spoilt = Learnt if runner.slots.is_watching else type(learnt)
             except ExactGamesError:
@@ -140,7 +148,7 @@ class Search:
 
     def _attempt(self) -> Found:
         runner, teacher, first_step = self.runner, self._teacher, self.runner.steps
-        found, states, totals = self._by_levels() if self._is_wide else self._one_by_one()
+        found, states, totals = self._by_levels() if self._is_wide and not self._merging.is_used else self._one_by_one()
         if teacher.is_symbolic:
             require_one_sign("The chances", (divide(w, row.divisor) for row in found.rows for w in row.weights))
         if runner.key:
@@ -175,13 +183,13 @@ class Search:
         teacher, start = self._teacher, (self._teacher.shapes.start.number,)
         self._explorer = explorer = Explorer(start, self, Reach([]), None, sys.maxsize, self._watch)
         states, nodes = cast("list[Vector]", explorer.states), explorer.nodes
-        self._endings: dict[Hashable, Vector] = {}
+        standing_for = self._merging.standing_for
         self._level = self._level_ends = self._look_at = self._steps_at_look = 0
 
         def mostly_end() -> bool:
-            return self._mostly_end(lambda state: explorer.numbering.get(state, len(nodes)) < len(nodes))
+            return self._mostly_end(lambda state: explorer.numbering.get(standing_for(state), len(nodes)) < len(nodes))
 
-        explorer.growth = self._growth = ProgramGrowth(teacher, states, self._sampler, self._longest, mostly_end)
+        explorer.growth = self._growth = ProgramGrowth(self._merging, states, self._sampler, self._longest, mostly_end)
         count, reason = self._in_part or (None, "")
         try:
             explorer.advance(count)
@@ -193,6 +201,7 @@ class Search:
                 raise
             reason = str(refusal)
         totals = Totals(self.runner.slots, {node.command: 0 for node in nodes if node.command}, not self._is_turn)
+        self._merging.require_exact(totals)
         moves = [moves_of(node, state, totals, teacher.has_reads) for node, state in zip(nodes, states)]
         found = Found(moves, self._results(enumerate(states)), self._labels(states), teacher.is_symbolic, reason=reason)
         return found.cut(len(moves)) if len(moves) < len(states) else found, states, totals
@@ -213,11 +222,12 @@ class Search:
             has_run, self._steps_at_look = self.runner.steps != self._steps_at_look, self.runner.steps
             if teacher.has_reads or teacher.is_symbolic or (has_run and self._watch.used()):
                 raise Unsuited  # one by one, the explorer finds out what has used a generator
+            self._merging.look_at_level(levels.level, [state])
             growth.require_room(states, states.bytes)
             growth.look_before(state, levels.explored, levels.level)
             report(levels.explored)
 
-        growth = ProgramGrowth(teacher, states, self._sampler, self._longest, mostly_end)
+        growth = ProgramGrowth(self._merging, states, self._sampler, self._longest, mostly_end)
         try:
             with rarely_collected(), progress("exploring", "states") as report, self._watch.hooked():
                 levels.explore(look)
@@ -257,7 +267,7 @@ class Search:
                 targets = (command := teacher.move_at(state)).targets(state)
                 if {*targets} == {state}:
                     break
-                state = targets[self._sampler.index(len(targets), command.row.weights)]
+                state = targets[self._sampler.index(len(targets), command.row_at(state).weights)]
         return any(shape.is_ending for shape in shapes) and ends.total() >= ENOUGH_ENDED * TRIAL_GAMES
 
     def node(self, state: State, numbering: Numbering) -> Node:
@@ -268,15 +278,14 @@ class Search:
             return Node(teacher.taught(vector) if vector[-1] != teacher.shapes.stuck.number else None, ())
         if (place := len(explorer.nodes)) >= self._level_ends:
             self._level, self._level_ends, self._look_at = self._level + 1, len(explorer.states), place
+            self._merging.look_at_level(self._level, cast("list[Vector]", explorer.states[place:]))
             self._change_method_if_large(place)
         if place >= self._look_at or self.runner.steps != self._steps_at_look:
             self._look_at, self._steps_at_look = place + STATES_BETWEEN_LOOKS, self.runner.steps
+            self._merging.look_at_cells(place)
             self._growth.look_before(vector, place, self._level - 1)
         command = teacher.move_at(vector)
-        targets = command.targets(vector)
-        if command.has_endings:
-            targets = list(map(self._standing_for, targets))
-        return Node(command, tuple(map(numbering.__getitem__, targets)))
+        return Node(command, tuple(map(numbering.__getitem__, self._merging.targets(vector, command))))
 
     def _change_method_if_large(self, explored: int) -> None:
         states, teacher = cast("list[Vector]", self._explorer.states), self._teacher
@@ -285,20 +294,11 @@ class Search:
         if not self._composes:
             self._composes = True
             raise _Large
-        if self._is_wide is None and len(states) > STATES_BEFORE_ARRAYS and not teacher.is_symbolic:
+        if self._is_wide is None and len(states) > STATES_BEFORE_ARRAYS and not (teacher.is_symbolic or self._merging.is_used):
             level = [state[-1] for state in states[explored:]]
             if len(level) >= WIDE_LEVEL * len(set(level)) and explored > MUCH_REUSE * len(teacher.commands):
                 self._is_wide = True
                 raise _Large
-
-    def _standing_for(self, state: Vector) -> Vector:
-        """Return the first ending with the same result, in whichever of its numbers that had tracers."""
-        shape = self._teacher.shapes[state[-1]]
-        if not shape.is_ending:
-            return state
-        totals = iter(slot_terms(shape.size))
-        values = [next(totals) if value is None else value for value in state[:-1]]
-        return self._endings.setdefault((shape.frame, *shape.numbers(values)), state)
 
     def behaviour(self, node: Node) -> Hashable:
         return node

@@ -12,6 +12,7 @@ from exactgames.explore.programs.stand_ins.histories import History
 from exactgames.explore.programs.stand_ins.transcripts import Transcript
 from exactgames.explore.programs.stand_ins.wording import Wording
 from exactgames.explore.replay.uniform import Linear
+from exactgames.explore.tracing.coded import Coded
 from exactgames.explore.tracing.opaque import is_stand_in
 from exactgames.explore.tracing.tracers import TRACED
 from exactgames.runtime.idle_calls import DiscardedFile, Muted
@@ -24,7 +25,7 @@ _PLAIN = frozenset({int, str, float, bool, type(None)})
 
 def _specimen(value: object) -> object:
     """Return what a stand-in is in this run, if that is known."""
-    if type(value) in TRACED:
+    if type(value) in TRACED or type(value) is Coded:
         return value._value  # type: ignore[attr-defined]
     if type(value) is Transcript:
         return value._text

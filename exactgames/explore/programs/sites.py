@@ -7,16 +7,19 @@ number is *closed* if nothing can be written there: it is in a set, a key, a cop
 import gc
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import partial
 from types import BuiltinFunctionType, CellType, FunctionType, GeneratorType, MethodType
 from typing import Any, NamedTuple, TypeAlias
 
 from exactgames.chain.parts import slot_names
-from exactgames.explore.programs.freezing import FLAT, Freezer, Frozen, native_base
+from exactgames.explore.programs.freezing import FLAT, Code, Freezer, Frozen, native_base
 from exactgames.explore.programs.keys import HIDDEN
 from exactgames.explore.programs.rewriting.syntax import OURS
 from exactgames.explore.programs.roots import Changes, Variables, set_variables
+from exactgames.explore.programs.stand_ins.cells import Cells
 from exactgames.explore.programs.stand_ins.decks import Deck
 from exactgames.explore.programs.stand_ins.histories import History
+from exactgames.explore.programs.stand_ins.late import Blank, RangeDraw
 from exactgames.explore.programs.stand_ins.transcripts import Transcript
 from exactgames.explore.tracing.tracers import specimen
 
@@ -144,7 +147,11 @@ def _accesses(container: Any, parts: Sequence[object], freezer: Freezer) -> list
         return [_COPY] * (count - len(names)) + [Access(name) for name in names]
     if kind is _LIST_ITERATOR and type(container.__reduce__()[1][0]) is list:
         return [Access(None, _item_to_come)] * count
-    if kind in (MethodType, BuiltinFunctionType, Deck):
+    if kind is Deck:
+        return [_FIXED, Access(f"{COUNT} of cards"), *[_FIXED] * (count - 2)]
+    if kind is RangeDraw or kind is Cells:
+        return [Access(f"{OURS}{kind.__name__}"), _COPY]
+    if kind in (MethodType, BuiltinFunctionType, Blank):
         return [_FIXED] * count
     if count < 2 or parts[0] is not kind:
         return [_COPY] * count
@@ -161,12 +168,15 @@ class Site:
     the stops of one function.
     """
 
-    __slots__ = ("family", "is_item", "is_own", "is_sealed", "key", "kind", "name", "parent", "place", "put", "root")
+    __slots__ = (
+        "decode", "family", "is_item", "is_own", "is_sealed", "key", "kind", "name", "parent", "place", "put", "root",
+    )  # fmt: skip
 
     def __init__(self, parent: "Site | None", place: int, kind: type, name: str, key: int) -> None:
         self.parent, self.place, self.kind, self.name, self.key = parent, place, kind, name, key
         self.family: tuple[Hashable, ...] = (None,)
         self.put: Put | None = None
+        self.decode: Callable[[object], object] | None = None  # for a text or a truth value, whose number is a code
         self.is_item = self.is_sealed = False
         self.is_own = kind is not tuple
         self.root: object = None  # of a site without a parent: what `Writing` needs to find it again
@@ -244,15 +254,19 @@ class Layout:
             return self._met[index]
         frozen, owner = self._frozen, self._parents[index]
         value = frozen.parts[index]
-        kind = type(specimen(value))
+        kind = int if type(value) is Code else type(specimen(value))
         if owner < 0:
             site = self._root(index, value)
+        elif kind is Deck:  # the card that leads to it may be a real one in a run that is played again
+            site = Site(None, frozen.decks.index(value), Deck, "", self._key(self._anchors[0], "deck"))  # type: ignore[arg-type]
         else:
             first, count = frozen.spans[owner]
             if owner not in self._accesses:
                 parts = frozen.parts[first : first + count]
                 self._accesses[owner] = _accesses(frozen.parts[owner], parts, self._freezer)
             site = self._part(self._site(owner), index - first, count, kind, self._accesses[owner][index - first])
+        if type(value) is Code and self._freezer.codes:
+            site.decode = partial(self._freezer.codes.decoded, value.kind)
         if index in frozen.spans and id(value) in frozen.met and _has_own_hash(kind):
             site.is_sealed |= issubclass(kind, tuple | frozenset) or self._holds_hashed_objects()
         site.is_sealed |= issubclass(kind, set) or (kind is Changes and isinstance(value.holder.subject, set))  # type: ignore[attr-defined]
@@ -261,7 +275,7 @@ class Layout:
 
     def _root(self, index: int, value: Any) -> Site:
         anchor, kind = self._anchors[index], type(specimen(value))
-        name = anchor if isinstance(anchor, str) else f"{OURS}{id(value.holder if kind is Changes else anchor)}"
+        name = anchor if isinstance(anchor, str) else f"{OURS}{hash(value.holder if kind is Changes else anchor)}"
         site = Site(None, index, kind, name, self._key(anchor, name))
         site.root = value.names if kind is Variables else value if kind is Changes else self._frozen.parts[0] is HIDDEN
         if kind is Variables:

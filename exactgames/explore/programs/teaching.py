@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from exactgames.chain.data import stuck
 from exactgames.errors import LimitError
@@ -15,7 +15,7 @@ from exactgames.explore.programs.slots import NO_MARKS, Hole
 from exactgames.explore.programs.stand_ins.hands import NO_READS
 from exactgames.explore.programs.ways import Listing, Way, Ways, no_ways
 from exactgames.explore.replay.trail import Abandon, Crowded, Refused, TooMany
-from exactgames.explore.tracing.commands import Command, Update, Vector
+from exactgames.explore.tracing.commands import Command, Share, Update, Vector
 from exactgames.explore.tracing.composition import Composer, Stretch
 from exactgames.explore.tracing.guards import Guard, Tree
 from exactgames.explore.tracing.opaque import Learnt
@@ -23,7 +23,7 @@ from exactgames.explore.tracing.terms import Affine, Term, are_constant, bare_sl
 from exactgames.explore.tracing.trace import Trace
 from exactgames.explore.tracing.tracers import TRACED, plain, specimens, traced
 from exactgames.explore.tracing.transparency import may_misread_tracers
-from exactgames.linalg.rows import row_in_proportion
+from exactgames.linalg.rows import Row, row_in_proportion
 from exactgames.numbers.convert import divide, is_rational, sums_by_key
 from exactgames.runtime.limits import limit
 
@@ -32,6 +32,13 @@ CREDIT_FOR_PATIENCE = 1 / 20  # of one, for each run that is not traced
 TESTS_FOR_A_RUN = 10  # of a guard, which take as long to record as a run does
 CHOICES_FOR_WRITING = 4  # are replayed in the time that it takes to write in the slots
 MOST_WITHIN_A_PASS = 20_000  # ways to come to one state
+
+
+class _Weighed(NamedTuple):
+    """A move whose chance depends on the state."""
+
+    update: Update
+    shares: tuple[Share, ...]
 
 
 def _has_real_terms(command: Command) -> bool:
@@ -57,8 +64,8 @@ def law_of(command: Command, values: Sequence[Term]) -> dict[Hashable, object]:
         (shape.frame, *shape.numbers([value_of(term, values) for term in terms]), note)
         for shape, terms, note in command.updates
     ]
-    weights = sums_by_key(zip(targets, command.row.weights))
-    return {target: divide(weight, command.row.divisor) for target, weight in weights.items()}
+    row = command.row_at(values)
+    return {target: divide(weight, row.divisor) for target, weight in sums_by_key(zip(targets, row.weights)).items()}
 
 
 class Teacher:
@@ -246,11 +253,11 @@ class Teacher:
         runner.observe = partial(self._observe, trace, runner.steps + self._most_steps)
         listing = Listing(runner, trace, known, serves)
         try:
-            weights, _, _, _ = runner.draws.every_run(runner.play if known is None else listing.play, departure)
+            weights, total, _, _ = runner.draws.every_run(runner.play if known is None else listing.play, departure)
         except Learnt:
             raise
         except (Abandon, Exception, SystemExit) as error:  # as an error of ours, the explorer looks for its cause
-            if isinstance(error, TooMany | Crowded | Costly) and runner.pools.give_up_all():
+            if isinstance(error, TooMany | Crowded | Costly) and runner.give_up_unread():
                 raise Learnt from None
             if isinstance(error, Exception | Refused) and (suspects := shape.kept - by_value):
                 self.slots.need(visit.holes, dict.fromkeys(suspects, math.inf), plainly=True)
@@ -260,11 +267,16 @@ class Teacher:
         is_symbolic = not all(map(is_rational, weights.values()))
         self.is_symbolic |= is_symbolic
         row = row_in_proportion(tuple(range(len(weights))), list(weights.values()), is_symbolic)
-        command = Command(shape, trace.values, listing.guard, row, list(weights))  # type: ignore[arg-type]
+        moves: list[Any] = list(weights)
+        updates = [move.update if type(move) is _Weighed else move for move in moves]
+        command = Command(shape, trace.values, listing.guard, row, updates)
+        if _Weighed in map(type, moves):
+            command.shares = [move.shares if type(move) is _Weighed else () for move in moves]
+            command.row = Row(row.targets, tuple(weights.values()), total)
         command.by_value = by_value
         return command, listing
 
-    def _observe(self, trace: Trace, last_step: int, sighting: Sighting) -> Update:
+    def _observe(self, trace: Trace, last_step: int, sighting: Sighting) -> Update | _Weighed:
         runner = self.runner
         if runner.steps > last_step:
             runner.draws.abandon(Costly(runner.crowded_at))
@@ -276,7 +288,8 @@ class Teacher:
         shape = self.shapes.of(sighting)
         if self._credit < FIRST_CREDIT and shape.kept and not self.always_traces:
             self._keep_visit(shape, sighting)
-        return Update(shape, terms, None if reads == NO_READS else reads)
+        update = Update(shape, terms, None if reads == NO_READS else reads)
+        return _Weighed(update, shares) if runner.draws.is_tracing and (shares := runner.draws.shares()) else update
 
     def _keep_visit(self, shape: ProgramShape, sighting: Sighting) -> None:
         """Keep this visit to the state if it is short. A run that is not traced then need not write the kept slots."""

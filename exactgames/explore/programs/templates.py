@@ -113,7 +113,7 @@ class Template(NamedTuple):
         known = {id(part): part for part in self.shared}
         try:
             result = function(self.holding(tracers))
-            frozen = Freezer(known, Standings(Plan()), Decks(looked), False).freeze([result])
+            frozen = Freezer(known, Standings(Plan()), Decks(looked, looked), False).freeze([result])
         except Exception:
             if not tracers:
                 raise

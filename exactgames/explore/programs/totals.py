@@ -11,11 +11,15 @@ from itertools import count
 from typing import Any, NoReturn
 
 from exactgames.explore.programs.shapes import ProgramShape
-from exactgames.explore.programs.slots import Slots
+from exactgames.explore.programs.slots import Slots, Widened
 from exactgames.explore.programs.state_table import Transfer
 from exactgames.explore.tracing.commands import Command, Vector
 from exactgames.explore.tracing.reals import LARGEST_FLOAT
 from exactgames.explore.tracing.terms import Affine, Term, as_affine, bare_slot, slot_terms, slots_in, value_of
+
+
+class Unfoldable(Widened):
+    """A result needs the true value of a slot that is shifted, and which cannot be a total."""
 
 
 def _wanted_terms(command: Command, place: int, wanted: Sequence[int]) -> list[Term]:
@@ -45,12 +49,12 @@ class Totals:
                     self._arrivals[target].append((command.shape, terms))
         updates = list(self._leading_to(results))
         self._summed = self._sums(updates)
-        needs = [(source, slots_in(term) - source.kept) for source, term in results]
+        needs = [(source, slots_in(term) - source.known) for source, term in results]
         needs = [need for need in needs if need[1] and not (are_allowed and self._is_summed(*need))]
         for source, term in [*results, *((source, term) for source, term, _ in updates)]:
             needs += [(source, factor) for factor in self._not_linear(source, term)]
         if needs:
-            slots.need_all((source.holes, dict.fromkeys(unknown, math.inf)) for source, unknown in needs)
+            self._need_all(needs)
         found: defaultdict[ProgramShape, set[int]] = defaultdict(set)
         for _, _, (shape, slot) in updates:
             found[shape].add(slot)
@@ -60,20 +64,25 @@ class Totals:
         self._transfers: dict[Command, list[Transfer]] = {}
 
     def need(self, shape: ProgramShape, slots: Collection[int]) -> NoReturn:
-        self._slots.need(shape.holes, dict.fromkeys(slots, math.inf))
+        self._need_all([(shape, slots)])
+
+    def _need_all(self, needs: Sequence[tuple[ProgramShape, Collection[int]]]) -> NoReturn:
+        if any(shape.shifted.intersection(slots) for shape, slots in needs):
+            raise Unfoldable
+        self._slots.need_all((shape.holes, dict.fromkeys(slots, math.inf)) for shape, slots in needs)
 
     def _leading_to(
         self, results: Collection[tuple[ProgramShape, Term]]
     ) -> Iterator[tuple[ProgramShape, Term, tuple[ProgramShape, int]]]:
         """Yield each term that goes into a slot which reaches a result, with the shape that it is of, and that slot."""
-        waiting = [(source, slot) for source, term in results for slot in slots_in(term) - source.kept]
+        waiting = [(source, slot) for source, term in results for slot in slots_in(term) - source.known]
         met = set()
         for wanted in waiting:
             if wanted not in met:
                 met.add(wanted)
                 for source, term in {(source, terms[wanted[1]]) for source, terms in self._arrivals[wanted[0]]}:
                     yield source, term, wanted
-                    waiting += [(source, slot) for slot in slots_in(term) - source.kept]
+                    waiting += [(source, slot) for slot in slots_in(term) - source.known]
 
     @staticmethod
     def _sums(updates: Sequence[tuple[ProgramShape, Term, tuple[ProgramShape, int]]]) -> set[int]:
@@ -81,7 +90,7 @@ class Totals:
         onward: defaultdict[int, set[int]] = defaultdict(set)
         waiting: list[int] = []
         for source, term, (target, slot) in updates:
-            key, unknown = target.holes[slot].site.key, slots_in(term) - source.kept
+            key, unknown = target.holes[slot].site.key, slots_in(term) - source.known
             for other in unknown:
                 onward[source.holes[other].site.key].add(key)
             if (unknown and bare_slot(term) is None) or target.holes[slot].marks.above is not None:
@@ -129,7 +138,7 @@ class Totals:
         """Yield slots to keep, so that the term is linear in the rest. Of two factors, keep the less like a count."""
         for atom, _ in term.terms if type(term) is Affine else ():
             if type(atom) is not int:
-                left, right = (slots_in(side) - source.kept for side in (atom.left, atom.right))
+                left, right = (slots_in(side) - source.known for side in (atom.left, atom.right))
                 if left and (right or atom.sign != "*"):
                     yield min(filter(None, [left, right]), key=lambda side: self._rank(source, side))
                 yield from self._not_linear(source, atom.left)
@@ -162,7 +171,7 @@ class Totals:
 
     def read_by(self, command: Command) -> frozenset[int]:
         """Return the kept slots that the command's transfers depend on."""
-        return command.shape.kept & {k for terms in self._terms(command) for term in terms for k in slots_in(term)}
+        return command.shape.known & {k for terms in self._terms(command) for term in terms for k in slots_in(term)}
 
     def _require_room(self, source: ProgramShape, transfers: Sequence[Transfer]) -> None:
         """A kept number that is added to a float was small in the run that showed it, but may not be here."""

@@ -19,7 +19,7 @@ class Misplaced(Exception):
 
 def _require_kind(site: Site, value: object) -> None:
     kind = type(specimen(value))
-    if kind is not site.kind and kind.__qualname__ != site.kind.__qualname__:  # a class may be new in each run
+    if not site.decode and kind is not site.kind and kind.__qualname__ != site.kind.__qualname__:  # a class may be new in each run
         raise Misplaced
 
 
@@ -27,8 +27,9 @@ class Writing:
     """Some values with their sites. Many runs make the same writing, so the way to the sites is planned once."""
 
     def __init__(self, values: Iterable[tuple[Site, object]]) -> None:
-        self._values = list(values)
-        self.has_tracers = any(type(value) in TRACED for _, value in self._values)
+        values = list(values)
+        self.has_tracers = any(type(value) in TRACED for _, value in values)
+        self._values = [(site, site.decode(value) if site.decode else value) for site, value in values]
         self._needed: defaultdict[Site, list[Site]] = defaultdict(list)  # of each container, after its own container
         for site, _ in self._values:
             self._need(site)

@@ -253,12 +253,12 @@ class ExactRandom(Trail):
             if (known := self._weights.get(key)) is None:
                 if len(self._weights) >= REMEMBERED_WEIGHTS:
                     self._weights.clear()
-                known = self._weights[key] = self._whole_weights(given, cumulative)
+                known = self._weights[key] = self.whole_weights(given, cumulative)
         except (ExactGamesError, TypeError) as error:
             self.refuse(error)
         return known
 
-    def _whole_weights(self, given: tuple[object, ...], cumulative: bool) -> tuple[list[Scalar], int]:
+    def whole_weights(self, given: tuple[object, ...], cumulative: bool) -> tuple[list[Scalar], int]:
         if cumulative:
             given = tuple(b - a for a, b in pairwise([0, *map(self.floats.number, given)]))
         exact = list(map(self.floats.probability, given))

@@ -87,7 +87,7 @@ class Stretch:
 
 
 class _TooLong(Exception):
-    """A stretch has too many ways to be worth solving."""
+    """A stretch has too many ways to be worth solving, or chances that depend on the state."""
 
 
 class _Untraced(Exception):
@@ -95,6 +95,8 @@ class _Untraced(Exception):
 
 
 def _require_traced(command: Command) -> Command:
+    if command.shares:
+        raise _TooLong
     if len(command.by_value) > len(command.shape.tree.by_value):
         raise _Untraced
     return command
@@ -122,7 +124,7 @@ class Composer:
         if (command := tree.find(state)) is None:
             first = self._command_at(state)
             try:
-                command = self._composed(_require_traced(first), state)
+                command = self._composed(first, state)
             except _Untraced:
                 return first
             if command is None:
@@ -149,8 +151,11 @@ class Composer:
             carried = {bare_slot(term) for slot in shape.kept if type(term := terms[slot]) is Affine}
             return bool(traced) and carried >= traced and None not in carried
 
+        def command_at(onward: Vector) -> Command:
+            return _require_traced(self._command_at(onward))
+
         try:
-            stretch = Stretch(first, state, lambda onward: _require_traced(self._command_at(onward)), goes_on)
+            stretch = Stretch(_require_traced(first), state, command_at, goes_on)
             if not stretch.passed:
                 return first
             if stretch.ways_out <= max(2 * len(first.updates), len(stretch.passed) // STATES_FOR_A_MOVE):

@@ -4,7 +4,7 @@ from typing import NoReturn
 
 from exactgames.explore.replay.trail import Abandon
 
-_BINARY = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and or xor"
+BINARY = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and or xor"
 _OTHERS = (
     "lt le gt ge eq ne hash bool neg pos abs invert index int float complex round floor ceil trunc bytes str format "
     "repr len iter next reversed contains getitem setitem delitem call enter exit getattr dir sizeof reduce_ex"
@@ -40,7 +40,7 @@ def _look(stand_in: Opaque, *_: object, **__: object) -> NoReturn:
     type(stand_in).look(stand_in)
 
 
-for _name in [*_OTHERS.split(), *(side + sign for sign in _BINARY.split() for side in ("", "r"))]:
+for _name in [*_OTHERS.split(), *(side + sign for sign in BINARY.split() for side in ("", "r"))]:
     setattr(Opaque, f"__{_name}__", _look)
 
 

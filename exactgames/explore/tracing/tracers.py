@@ -14,6 +14,7 @@ from functools import lru_cache
 from types import NoneType
 from typing import Any, NoReturn, Self, TypeAlias
 
+from exactgames.explore.tracing.coded import Coded
 from exactgames.explore.tracing.opaque import StandIn
 from exactgames.explore.tracing.reals import Marks, Real, Total
 from exactgames.explore.tracing.terms import Affine, Term, size_of, slots_in
@@ -119,6 +120,12 @@ class Tracer(StandIn):
         """Return whether it can be read without adding to what states hold."""
         return slots_in(self._term) <= self._trace.kept
 
+    def kept_term(self) -> Affine:
+        """Return the term, and see to it that states hold all its slots."""
+        if unknown := slots_in(self._term) - self._trace.kept:
+            self._trace.need_all_of(unknown)
+        return self._term
+
     def as_total(self) -> Total:
         trace = self._trace
         return Total(trace.reals, self._value, self._term, Marks(), trace, frozenset(slots_in(self._term)))
@@ -199,7 +206,7 @@ def plain(value: Any) -> Any:
     """Return the number that a tracer stands for, and pin it. Anything else is returned as it is."""
     if type(value) is Total:
         value.look()
-    return value.pinned() if type(value) is Tracer else value
+    return value.pinned() if type(value) is Tracer or type(value) is Coded else value
 
 
 def plain_if_kept(value: Any) -> Any:
@@ -207,13 +214,18 @@ def plain_if_kept(value: Any) -> Any:
     return value.pinned() if type(value) is Tracer and value.is_kept() else value
 
 
-def plain_within(value: Any, depth: int = 3) -> Any:
+def uncoded(value: Any) -> Any:
+    """Return `plain(value)` for a text or a truth value. A number may still be a total."""
+    return value.pinned() if type(value) is Coded else value
+
+
+def plain_within(value: Any, depth: int = 3, pin: Operator = plain) -> Any:
     """Return the value with each tracer in it made `plain`. Lists are changed in place, and tuples are made anew."""
     if (kind := type(value)) is not list and kind is not tuple:
-        return plain(value)
+        return pin(value)
     if not depth or _MAY_HOLD_TRACERS.isdisjoint(map(type, value)):
         return value
-    parts = [plain_within(part, depth - 1) for part in value]
+    parts = [plain_within(part, depth - 1, pin) for part in value]
     if all(map(operator.is_, parts, value)):
         return value
     if kind is tuple:
@@ -222,12 +234,13 @@ def plain_within(value: Any, depth: int = 3) -> Any:
     return value
 
 
-_MAY_HOLD_TRACERS = TRACED | {list, tuple}
+_MAY_HOLD_TRACERS = TRACED | {Coded, list, tuple}
+_HAVE_SPECIMENS = TRACED | {Coded}
 
 
 def specimen(value: Real) -> Real:
     """Return what a tracer or a total is in this run, without recording that. Anything else is returned as it is."""
-    return value._value if type(value) in TRACED else value
+    return value._value if type(value) in _HAVE_SPECIMENS else value
 
 
 def specimens(values: list[Any]) -> list[Any]:

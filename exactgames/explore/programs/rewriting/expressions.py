@@ -9,6 +9,7 @@ import ast
 import copy
 import itertools
 import operator
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -34,10 +35,6 @@ _ASK_A_HISTORY = len, sum, max, min, sorted, set, frozenset, Counter, any, all, 
 _TAKE_TRACERS = *_ASK_A_HISTORY, abs, divmod, enumerate, isinstance, list, range, reversed, tuple, zip
 _IGNORE_ORDER = len, sum, any, all  # and not max, which gives the first of those that are equal
 _USE_UP = {"any", "all", "next", "join", *(function.__name__ for function in _TAKE_ALL)}
-_RELATIONS: dict[type, Operator] = {
-    ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-}  # fmt: skip
 _EFFECTS = (
     ast.Call, ast.Yield, ast.YieldFrom, ast.NamedExpr, ast.Lambda, ast.JoinedStr,
     ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp,
@@ -105,10 +102,15 @@ class Expressions:
 
     def head(self, node: ast.stmt | ast.expr, always: bool = False) -> None:
         """Where a pass of a loop begins. The hook is called only once it has turned out to be needed, or `always`."""
+        self.stop_for(self.new_loop(node), always)
+
+    def new_loop(self, node: ast.stmt | ast.expr) -> int:
         self.plan.loops.append(
             Loop(self.scope.filename, node.lineno, node.end_lineno or node.lineno, isinstance(node, ast.FunctionDef))
         )
-        number = len(self.plan.loops) - 1
+        return len(self.plan.loops) - 1
+
+    def stop_for(self, number: int, always: bool = False) -> None:
         call = self.marked(expression("hooks.head(n)", n=number), Stop(tuple(self.held)))
         self.emit("call" if always else "if hooks.stops[n]: call", call=call, n=number)
 
@@ -189,14 +191,6 @@ class Expressions:
         return ast.Name(result, ast.Load())
 
     def _comparison(self, node: ast.Compare) -> ast.expr:
-        left, right, relation = node.left, node.comparators[0], _RELATIONS.get(type(node.ops[0]))
-        other = right.id if isinstance(right, ast.Name) else getattr(right, "value", None)
-        is_known = isinstance(right, ast.Name) or type(other) in (int, float)
-        if relation and len(node.ops) == 1 and is_known and isinstance(left, ast.Call) and not is_over_a_loop(left):
-            stop = self.prepared(left)
-            stop.comparison = relation, other
-            node.left = self.pinned(self.marked(left, stop))
-            return node
         if all(map(self.is_whole, node.comparators[1:])):
             node.left, node.comparators[0] = self.in_order([node.left, node.comparators[0]])
             return node
@@ -250,6 +244,11 @@ class Expressions:
                 self._unordered.add(first)
             if isinstance(first, ast.GeneratorExp) and is_folded:
                 return self._searched(first, self.scope.is_one_of(node.func, any))
+        makers = [getattr(sys.modules.get("numpy"), name, self) for name in ("zeros", "ones", "full")]
+        if self.plan.seeks_structure and self.scope.is_one_of(node.func, *makers):
+            number, self.plan.arrays = self.plan.arrays, self.plan.arrays + 1
+            made = self.pinned(self.marked(node, self.prepared(node)))
+            return self.pinned(expression("hooks.arrays[n](x)", n=number, x=made))
         return self.pinned(self.marked(node, self.prepared(node)))
 
     def _ignores_order(self, function: ast.expr, items: ast.GeneratorExp | ast.ListComp) -> bool:
@@ -272,6 +271,7 @@ class Expressions:
     def prepared(self, node: ast.Call) -> Stop:
         """Put the callee and each argument in a variable."""
         asks = self.scope.is_one_of(node.func, *_ASK_A_HISTORY)
+        is_sum, method = self.scope.is_one_of(node.func, sum), getattr(node.func, "attr", "")
         is_known = not node.keywords and (self._is_hook(node.func) or self.scope.is_one_of(node.func, *_TAKE_TRACERS))
         if tool := next((name for name in VISIBLE if self.scope.is_one_of(node.func, getattr(itertools, name))), ""):
             callee = self.named(expression("hooks.visible[name]", name=ast.Constant(tool)))
@@ -284,6 +284,12 @@ class Expressions:
             keyword.value = self.pinned(value if keyword.arg else ast.Dict([None], [value]))
         if asks and node.args and isinstance(node.args[0], ast.Name):
             self.emit("if hooks.type(x) in hooks.askable: f = x.answering(f)", x=node.args[0].id, f=callee)
+        if self.plan.seeks_structure and len(node.args) == 1 and not node.keywords:
+            if is_sum and isinstance(node.args[0], ast.Name):
+                self.emit("f = hooks.late.summing(f, x)", f=callee, x=node.args[0].id)
+            elif method in ("pop", "remove"):
+                self.plan.removes |= method == "remove"
+                self.emit("f = hooks.late.taking(f)", f=callee)
         given = [part for argument in (*node.args, *node.keywords) for part in ast.walk(argument)]
         names = [part for part in given if isinstance(part, ast.Name)]
         if names and not is_known:

@@ -21,7 +21,6 @@ class Stop:
     arguments: tuple[str, ...] = ()
     is_tail: bool = False  # its result is returned at once
     is_last: bool = False  # None is returned at once
-    comparison: tuple[Operator, object] | None = None  # all that is done with its result: a number or a name follows
 
 
 class Loop(NamedTuple):
@@ -31,6 +30,9 @@ class Loop(NamedTuple):
     first_line: int
     last_line: int
     is_function: bool
+
+    def holds(self, filename: str, line: int) -> bool:
+        return self.first_line <= line <= self.last_line and filename == self.filename
 
 
 class Display(NamedTuple):
@@ -42,8 +44,11 @@ class Display(NamedTuple):
 
 @dataclass
 class Plan:
+    seeks_structure: bool = False  # the game is large, so the hooks that only cost a small one time are worth having
     stops: list[Stop] = field(default_factory=list)
     loops: list[Loop] = field(default_factory=list)
+    straights: set[int] = field(default_factory=set)  # the loops that stand for all the statements of a function
+    removes: bool = False  # some code calls a method named remove
     sums: list[Operator] = field(default_factory=list)  # the operator of each sum that may be a count
     # The variables and attributes that such sums add to. Ours for a count's old value come with the name of the count.
     counted: dict[str, str] = field(default_factory=dict)
@@ -51,6 +56,7 @@ class Plan:
     variables: Iterator[int] = field(default_factory=count)  # the numbers for the variables that we add
     texts: int = 0  # that may be left unspelt
     lists: int = 0  # that may be histories
+    arrays: int = 0  # whose cells may be slots
     codes: dict[int, CodeType] = field(default_factory=dict)  # all the rewritten code, by id
     displays: list[Display] = field(default_factory=list)
     users_names: Collection[str] = ()  # of the program's own functions, methods and properties

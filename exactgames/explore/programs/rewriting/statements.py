@@ -17,6 +17,7 @@ class Statements(Expressions):
     is_guarded = False  # inside `try` or `with`, which have more to do after a return
     owed: str | None = None  # the variable for what the callers of a recursive function will add to its result
     recursion: Recursion
+    straight: int | None = None  # the number by which runs can be made to merge between the function's statements
 
     def function(self, node: ast.FunctionDef) -> ast.FunctionDef:
         Statements(self.scope, self.plan)._rewrite(node)
@@ -35,6 +36,9 @@ class Statements(Expressions):
             for part in (part for total in sums for part in ast.walk(total) if isinstance(part, ast.Name)):
                 self._count(part)
         self.head(node)
+        if self.plan.seeks_structure:
+            self.plan.straights.add(straight := self.new_loop(node))
+            self.straight = straight
         self._statements(node.body, is_last=True)
         node.body = self.body
 
@@ -47,6 +51,8 @@ class Statements(Expressions):
     def _statements(self, statements: Sequence[ast.stmt], is_last: bool = False) -> None:
         for node, following in zip(statements, [*statements[1:], None]):
             self.line = node.lineno
+            if self.straight is not None and node is not statements[0]:
+                self.stop_for(self.straight)
             returns_next = isinstance(following, ast.Return) and following.value is None
             self._statement(node, returns_next or (is_last and following is None))
 

@@ -1,49 +1,72 @@
-"""Shuffles that are decided one card at a time, as the cards are read.
+"""Shuffles that are decided one card at a time, and one field at a time, as the cards are read.
 
 The places of a shuffled list are exchangeable: whichever are known, the next one to be read holds each of the
 remaining items with equal chance. So each place first holds a `DealtCard`, which can be moved about freely. A look at
 one makes that choice and ends the run. The run is then played again with the real item there from the shuffle on,
 which changes nothing before the look.
+
+The items are sorted into `piles`, and a card that is read for its rank is only narrowed to the pile of that rank. A
+state holds how many items each pile has left. Those are numbers like any others, so they can be traced.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, NoReturn
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple, NoReturn
 
+from exactgames.explore.programs.stand_ins.piles import TOP, DeckOrigin, Piles
 from exactgames.explore.tracing.opaque import Opaque, look_at
+from exactgames.explore.tracing.tracers import plain
+
+NO_DECK = -1
 
 # Unrelated decks may hold the very same such object, so the decks that a run happened to shuffle must not order them.
 _SHARED = frozenset({int, bool, str, type(None)})
 
 
 class Dealt(NamedTuple):
-    """A place of the run's so-manieth deck holds the item with this index."""
+    """A place of the run's so-manieth deck holds an item of this pile. For the untouched program it names the item.
+
+    With `NO_DECK`, it is the run's so-manieth draw that gives the so-manieth of its options.
+    """
 
     deck: int
     place: int
-    item: int
+    pile: int
+
+
+class FaceDown(Opaque):
+    """A stand-in in whose place a run that is played again may have the real value."""
+
+    __slots__ = ()
 
 
 @dataclass(eq=False)
 class Deck:
     number: int
     items: list[object]
-    left: list[int]  # the items that have no place yet
-    cards: dict[int, int]  # the place of each card, by its id
+    origin: DeckOrigin
+    piles: Piles
+    left: list[Any]  # for each pile, how many of its items have no card yet
+    known: dict[int, int] = field(default_factory=dict)  # the pile of each place that has been read
+    given: dict[int, int] = field(default_factory=dict)  # the item at each place that holds a real one
+    places: dict[int, int] = field(default_factory=dict)  # of each of the other cards, by its id
+    size: int = 0  # the number of places that have been dealt
 
-    def remaining(self) -> list[object]:
-        return list(map(self.items.__getitem__, self.left))
+    def parts(self) -> list[object]:
+        return [self.piles.label, self.left, self.origin, *map(self.items.__getitem__, self.piles.samples)]
 
 
-class DealtCard(Opaque):
-    """It has no attributes, since a real card might have one of the same name."""
+class DealtCard(FaceDown):
+    """It has no attributes, since a real card might have one of the same name. `fields` gives it its operators."""
 
     __slots__ = ()
 
     decks: ClassVar["Decks"]
 
     def look(self) -> NoReturn:
-        type(self).decks.turn_up(self)
+        while True:
+            type(self).decks.narrow(self)
 
     def __getattribute__(self, name: str, value: object = None) -> NoReturn:
         type(self).look(self)
@@ -52,25 +75,58 @@ class DealtCard(Opaque):
 
 
 class Decks:
-    """The decks of one run. `choose` gets a deck and a place in it, and does not return."""
+    """The decks of one run. `choose` picks one of some options by their counts, and `rerun` ends the run."""
 
-    def __init__(self, choose: Callable[[Deck, int], NoReturn]) -> None:
-        self._choose = choose
-        self.card_type: type[DealtCard] = type("UnreadCard", (DealtCard,), {"__slots__": (), "decks": self})
+    def __init__(
+        self,
+        choose: Callable[[Sequence[Dealt], Sequence[Any]], Dealt],
+        rerun: Callable[[], NoReturn],
+        base: type[DealtCard] = DealtCard,
+    ) -> None:
+        self._choose, self._rerun = choose, rerun
+        self.card_type: type[DealtCard] = type("UnreadCard", (base,), {"__slots__": (), "decks": self})
         self._first_met: dict[tuple[type, object], int] = {}  # the order of the shared values, kept for all runs
-        self.begin(())
+        self.begin([])
 
-    def begin(self, dealt: Sequence[Dealt]) -> None:
+    def begin(self, dealt: list[Dealt], names_items: bool = False) -> None:
         self.all: list[Deck] = []
         self.deck_of: dict[int, Deck] = {}  # by the id of each card
         self._cards: list[DealtCard] = []  # kept, so that no id is used twice
-        self._dealt = dealt
+        self.dealt, self._names_items = dealt, names_items
+        self._counted = 0  # so many of those have been taken off their piles
 
-    def turn_up(self, card: DealtCard) -> NoReturn:
+    def catch_up(self, count: int) -> None:
+        """Take the first so many cards that the run reads off their piles. A state's numbers may be written between."""
+        for number, _, pile in self.dealt[self._counted : count]:
+            if number != NO_DECK and number < len(self.all):
+                self.all[number].left[pile] -= 1
+        self._counted = count
+
+    def pile_of(self, card: DealtCard) -> tuple[Deck, int]:
         deck = self.deck_of[id(card)]
-        self._choose(deck, deck.cards[id(card)])
+        return deck, deck.known.get(deck.places[id(card)], TOP)
 
-    def pool(self, given: list[object]) -> list[object]:
+    def narrow(self, card: DealtCard) -> None:
+        """Decide which part of its pile the card comes from. If that settles its item, the run ends."""
+        deck, pile = self.pile_of(card)
+        place, parts = deck.places[id(card)], deck.piles.parts[pile]
+        taken = self._choose([Dealt(deck.number, place, part) for part in parts], [deck.left[part] for part in parts])
+        if not deck.piles.parts[taken.pile]:
+            self._rerun()
+        self.dealt.append(taken)
+        self._counted += 1
+        deck.known[place] = taken.pile
+        deck.left[taken.pile] -= 1
+
+    def remaining(self, deck: Deck) -> list[object]:
+        """Return the items that no place is known to hold."""
+        read = Counter(pile for number, _, pile in self.dealt[self._counted :] if number == deck.number)
+        piles = deck.piles
+        counts = {pile: plain(deck.left[pile]) - read[pile] for pile, parts in enumerate(piles.parts) if not parts}
+        kept = [k for pile, count in counts.items() for k in piles.members[pile][len(piles.members[pile]) - count :]]
+        return [deck.items[k] for k in sorted(kept)]
+
+    def pool(self, given: Iterable[object]) -> list[object]:
         """The items to be shuffled, with no cards among them, in an order that all runs agree on.
 
         A new shuffle forgets the old order. So all the unread cards of a deck together can be traded for its
@@ -79,10 +135,10 @@ class Decks:
         items = [item for item in given if type(item) is not self.card_type]
         cards = [card for card in given if type(card) is self.card_type]
         for deck in dict.fromkeys(self.deck_of[id(card)] for card in cards):
-            its_own = [card for card in cards if id(card) in deck.cards]
-            if not len(its_own) == len(set(map(id, its_own))) == len(deck.left):
+            its_own, remaining = [card for card in cards if id(card) in deck.places], self.remaining(deck)
+            if not len(its_own) == len(set(map(id, its_own))) == len(remaining):
                 look_at(its_own[0])
-            items += deck.remaining()
+            items += remaining
         ranks: dict[int, int] = {}
         for deck in self.all:
             for item in deck.items:
@@ -95,18 +151,43 @@ class Decks:
 
         return sorted(items, key=rank)
 
-    def deal(self, items: list[object], count: int) -> list[object]:
-        """The first places of a new shuffle of the items."""
-        number = len(self.all)
-        cards = [self.card_type() for _ in range(count)]
-        deck = Deck(number, items, list(range(len(items))), dict(zip(map(id, cards), range(count))))
-        self.all.append(deck)
+    def new(self, items: list[object], origin: DeckOrigin) -> Deck:
+        """Return a new shuffle of the items, of which nothing has been dealt."""
+        piles = origin.piles(items)
+        self.all.append(deck := Deck(len(self.all), items, origin, piles, list(map(len, piles.members))))
+        for count, (number, place, pile) in enumerate(self.dealt):
+            if number == deck.number:
+                deck.known[place] = pile
+                if count < self._counted:
+                    deck.left[pile] -= 1
+        return deck
+
+    def deal(self, deck: Deck, count: int) -> list[object]:
+        """Return the next so many places of a deck."""
+        places, deck.size = range(deck.size, deck.size + count), deck.size + count
+        if self._names_items:
+            return [deck.items[deck.known[place]] for place in places]
+        parts, members = deck.piles.parts, deck.piles.members
+        cards = [self.card_type() for _ in places]
         self._cards += cards
-        self.deck_of.update(dict.fromkeys(deck.cards, deck))
+        self.deck_of.update(dict.fromkeys(map(id, cards), deck))
+        deck.places.update(zip(map(id, cards), places))
         hand: list[object] = [*cards]
-        for its_deck, place, item in self._dealt:
-            if its_deck == number:
-                hand[place] = items[item]
-                deck.left.remove(item)
-                del deck.cards[id(cards[place])]
+        used: Counter[int] = Counter()
+        for place, pile in (deck.known if parts[TOP] else dict.fromkeys(range(deck.size), TOP)).items():
+            if not parts[pile]:
+                item, used[pile] = members[pile][used[pile] % len(members[pile])], used[pile] + 1
+                if place in places:
+                    hand[place - places.start], deck.given[place] = deck.items[item], item
+                    del deck.places[id(cards[place - places.start])]
         return hand
+
+    def completed(self, deck: Deck, below: Callable[[int], int]) -> list[int]:
+        """Return an item for each place that agrees with all that was read. `below` draws a number under a bound."""
+        items, members, by_pile = dict(deck.given), deck.piles.members, defaultdict[int, list[int]](list)
+        for place in deck.places.values():
+            by_pile[deck.known.get(place, TOP)].append(place)
+        for pile in sorted(by_pile, reverse=True):  # a pile comes after those that it is a part of
+            free = sorted({*members[pile]}.difference(items.values()))
+            items.update((place, free.pop(below(len(free)))) for place in by_pile[pile])
+        return [items[place] for place in range(deck.size)]

@@ -213,6 +213,9 @@ class HandIterator:
     def __iter__(self) -> Self:
         return self
 
+    def __length_hint__(self) -> int:
+        return len(self.places)
+
     def __next__(self) -> int:
         if not (places := self.places):
             raise StopIteration

@@ -21,7 +21,7 @@ from exactgames.explore.programs.rewriting.plan import Operator
 from exactgames.explore.programs.stand_ins.hands import Dealer, Pool, SortedHand, UnreadDie
 from exactgames.explore.programs.stand_ins.ledger import Ledger, Reordering
 from exactgames.explore.tracing.opaque import Opaque, look_at
-from exactgames.explore.tracing.tracers import plain, plain_within
+from exactgames.explore.tracing.tracers import plain, plain_within, uncoded
 
 Entries: TypeAlias = list[Any]  # the program's own values
 
@@ -87,6 +87,7 @@ class ListOrigin:
     is_plain: bool = False
     is_only_sorted: bool = False
     is_array: bool = False
+    is_whole: bool = True  # no array from here has held floats
 
     def __call__(self, *first: object) -> "History | Entries":
         if self.is_plain or not self.ledger.is_open():
@@ -130,10 +131,35 @@ class ListOrigin:
         self.ledger.learn()
 
 
-def _after(steps: tuple[ItemOperation, ...], item: object) -> object:
+class _Mask(NamedTuple):
+    """An operand that is the same array of draws, after other steps."""
+
+    steps: tuple[ItemOperation, ...]
+
+
+_GIVE_TRUTHS = {getattr(operator, name) for name in ("lt", "le", "gt", "ge", "eq", "ne", "and_", "or_", "xor")}
+_ABSENT = object()  # in place of an item that a mask has left out
+
+
+def _kept_if(item: object, is_kept: object) -> object:
+    return item if is_kept else _ABSENT
+
+
+def _after(steps: tuple[ItemOperation, ...], drawn: object) -> object:
+    item = drawn
     for operation, operand, _, is_reflected in steps:
-        item = operation(operand, item) if is_reflected else operation(item, operand)
+        operand = _after(operand.steps, drawn) if type(operand) is _Mask else operand
+        if (item := operation(operand, item) if is_reflected else operation(item, operand)) is _ABSENT:
+            break
     return item
+
+
+def _unmasked(steps: tuple[ItemOperation, ...]) -> list[ItemOperation]:
+    return [step for step in steps if step.operation is not _kept_if]
+
+
+def _masks(steps: tuple[ItemOperation, ...]) -> list[ItemOperation]:
+    return [step for step in steps if step.operation is _kept_if]
 
 
 class History(Opaque):
@@ -185,10 +211,11 @@ class History(Opaque):
             self.look()
         if type(item) is not int and (source.reads_items or self._mapped):
             item = plain_within(item)
-        self._entries.append(item)
+        self._entries.append(item := uncoded(item) if source.sums else item)
         if self._mapped:
             for steps, mapped in self._mapped.items():
-                mapped.append(_after(steps, item))
+                if (after := _after(steps, item)) is not _ABSENT:
+                    mapped.append(after)
         if source.reads_items and type(item) is not int and not _is_simple(item):
             self.look()
         if source.sums:
@@ -236,7 +263,8 @@ class History(Opaque):
     def _count(self, item: Any, sign: int) -> None:
         ledger, totals = self._source.ledger, self._totals
         for place, ((name, _, steps), reordering) in enumerate(self._source.sums.items()):
-            amount = 1 if name == "len" else self._mapped[steps][-1] if steps else item
+            amount = _after(steps, item)
+            amount = 0 if amount is _ABSENT else 1 if name == "len" else amount
             if type(amount) is not int:
                 if not ledger.is_number(amount):
                     look_at(amount)
@@ -332,7 +360,9 @@ class History(Opaque):
 
 def _elementwise(operation: Operator, is_reflected: bool = False) -> Callable[["Array", object], "Array"]:
     def apply(array: "Array", operand: object) -> "Array":
-        if type(operand := plain(operand)) not in (int, float, bool):
+        if type(operand := plain(operand)) is Array:
+            operand = array._beside(operand)
+        elif type(operand) not in (int, float, bool):
             array.look()
         return Array(array._history, (*array._steps, ItemOperation(operation, operand, type(operand), is_reflected)))
 
@@ -345,6 +375,8 @@ def _reduction(name: str) -> Callable[..., object]:
         if rest or options:
             array.look()
         view = HistoryView(name, None, array._steps)
+        if _masks(view.steps) and not (name == "sum" and (array._is_of_truths() or array._is_whole())):
+            array.look()  # it may be empty, and then only its type decides that of the answer
         if name == "sum":
             return history.total(view) + sys.modules["numpy"].int64(0)  # type: ignore[operator]
         history._source.require(view)
@@ -358,7 +390,7 @@ def _reduction(name: str) -> Callable[..., object]:
 
 
 class Array(Opaque):
-    """A row of numpy's draws, which is never empty, after some arithmetic on each."""
+    """A row of numpy's draws, after some arithmetic on each. It is empty only if a mask has left them all out."""
 
     __slots__ = ("_history", "_steps")
 
@@ -374,8 +406,49 @@ class Array(Opaque):
     def parts(self) -> list[object]:
         return [self._history, self._steps]
 
+    def _beside(self, other: "Array") -> _Mask:
+        """Return another array as an operand. It must have an item for each of the same draws."""
+        if other._history is not self._history or _masks(other._steps) != _masks(self._steps):
+            self.look()
+        return _Mask(other._steps)
+
+    def __getitem__(self, mask: object) -> "Array":
+        if type(mask) is not Array or not mask._is_of_truths():
+            self.look()
+        return Array(self._history, (*self._steps, ItemOperation(_kept_if, self._beside(mask), _Mask, False)))
+
+    def _is_of_truths(self) -> bool:
+        last = _unmasked(self._steps)[-1:]
+        return bool(last) and last[0].operation in _GIVE_TRUTHS
+
+    def _is_whole(self) -> bool:
+        kinds = {step.kind for step in _unmasked(self._steps)}
+        return self._history._source.is_whole and kinds <= {int, bool}
+
+    def _logical(self, operation: Operator, other: object) -> "Array":
+        if not (type(other) is Array and self._is_of_truths() and other._is_of_truths()):
+            self.look()
+        return _elementwise(operation)(self, other)
+
+    def __and__(self, other: object) -> "Array":
+        return self._logical(operator.and_, other)
+
+    def __or__(self, other: object) -> "Array":
+        return self._logical(operator.or_, other)
+
+    def __invert__(self) -> "Array":
+        return self._logical(operator.xor, self == self)  # noqa: PLR0124
+
+    @property
+    def size(self) -> Any:
+        return self._history.total(HistoryView("len", None, self._steps if _masks(self._steps) else ()))
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (self.size,)
+
     def __len__(self) -> int:
-        return len(self._history)
+        return operator.index(self.size)
 
     def __hash__(self) -> int:
         self.look()
@@ -389,13 +462,15 @@ class Array(Opaque):
         """Another name for the array would have to change too."""
         self.look()
 
-    __isub__ = __imul__ = __imod__ = __iadd__
+    __isub__ = __imul__ = __imod__ = __iand__ = __ior__ = __iadd__
 
     def _count_nonzero(self) -> object:
         nonzero: Array = self != 0  # type: ignore[assignment]
         return nonzero.sum()
 
     def mean(self) -> object:
+        if _masks(self._steps):
+            self.look()
         return self.sum() / len(self)  # type: ignore[operator]
 
     _sorted = _reduction("sorted")
@@ -411,7 +486,7 @@ class Array(Opaque):
 
         def answer(_: object, *rest: object, **options: object) -> object:
             if name == "len" and not (rest or options):
-                return len(self)
+                return self.size
             if name not in ("sum", "max", "min", "any", "all", "sorted") or rest or options:
                 self.look()
             if name == "sorted":

@@ -1,0 +1,295 @@
+"""Which draws are left undecided when they are made, and what the untouched program must be given in their place.
+
+Each place in the program that draws is first hoped to need the least. A whole number may only be compared, and is then
+a `RangeDraw`. Failing that, a draw may wait among many others until it is read, as an `UnreadChoice`. A list whose
+items are only picked and removed is a deck. When a run shows such a hope to be false, the next one is tried, and the
+last is to decide the draw at once.
+"""
+
+import math
+import sys
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import is_dataclass
+from functools import partial
+from threading import get_ident
+from types import BuiltinFunctionType, FunctionType
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+
+from exactgames.explore.programs.draws import CARD, FEW_ORDERS, SIDE
+from exactgames.explore.programs.rewriting.plan import Operator
+from exactgames.explore.programs.stand_ins.decks import NO_DECK, Dealt, FaceDown
+from exactgames.explore.programs.stand_ins.late import Blank, Options, RangeDraw, UnreadChoice
+from exactgames.explore.replay.trail import Rerun
+from exactgames.explore.tracing.opaque import is_stand_in
+from exactgames.explore.tracing.tracers import Tracer, specimen
+
+if TYPE_CHECKING:
+    from exactgames.explore.programs.draws import Sampler
+    from exactgames.explore.programs.runs import Runner
+
+NOW = object()  # in place of a stand-in, for a draw that is decided at once
+MAY_BE_LATE = frozenset({"randint", "randrange", "choice", "choices", "RandomState randint"})
+
+MANY_NUMBERS = 12  # a range with more is left undecided even in a small game
+MOST_OPTIONS = 1000
+MOST_AT_ONE_GO = 2000  # ways in which one move may turn draws up
+LONG_LIST = 6
+
+_WHOLE = frozenset({int, Tracer})
+_PLAIN = frozenset({int, str, bool, float})
+
+
+class _Place(NamedTuple):
+    """Where in its list the item lies that a draw is to pick."""
+
+    place: int
+
+
+def _is_same(one: object, other: object) -> bool:
+    return one is other or (type(one) in _WHOLE and type(other) in _WHOLE and one == other)
+
+
+def range_of(name: str, given: Sequence[Any]) -> list[Any] | None:
+    """Return the least whole number that a call can give and the least that is too great, if it draws from a range."""
+    if name == "choice":
+        is_range = len(given) == 1 and type(given[0]) is range and given[0].step == 1
+        return [given[0].start, given[0].stop] if is_range else None
+    if name == "choices" or not _WHOLE.issuperset(map(type, given)):
+        return None
+    if len(given) == 2:
+        return [given[0], given[1] + (name == "randint")]
+    return [0, given[0]] if len(given) == 1 and name != "randint" else None
+
+
+def _are_told_apart(items: Sequence[object]) -> bool:
+    """Return whether no two of these are equal, by comparisons that run none of the user's code."""
+    kinds = {type(part) for item in items for part in (item if type(item) is tuple else [item])}
+    has_own_test = any(type(kind.__eq__) is FunctionType and not is_dataclass(kind) for kind in kinds)
+    if has_own_test or any(map(is_stand_in, items)):
+        return False
+    return all(items.index(item) == place for place, item in enumerate(items))
+
+
+class LateDraws:
+    """The late draws of a program. Those of the present run are filed by its count of calls."""
+
+    def __init__(self, runner: "Runner") -> None:
+        self._runner, self._draws, self._plan = runner, runner.draws, runner.plan
+        self._given_up: set[tuple[type, Hashable]] = set()
+        self._is_hopeless = self._sums_in_loops = False
+        self._many: set[Hashable] = set()  # the sites that have had many draws unread at once
+        self._options: dict[Hashable, Options] = {}
+        self.script: Mapping[int, object] = {}  # by call, while the untouched program is played
+        self.begin()
+        runner.entries.add(id(LateDraws._sum.__code__))
+
+    def begin(self) -> None:
+        self._calls = 0
+        self._ranges: dict[int, list[Any]] = {}
+        self._choices: dict[int, Options] = {}
+        self._blanks: list[Blank] = []
+        self._ways: dict[Hashable, int] = {}  # of the unread draws of each site
+        self._read: dict[int, int] | None = None
+
+    def give_up(self, kind: type, site: Hashable) -> NoReturn:
+        self._given_up.add((kind, site))
+        self._runner.learn()
+
+    def give_up_all(self) -> bool:
+        """For when reading many draws at one go has too many ways. It tells whether that is worth a new attempt."""
+        was_hopeful, self._is_hopeless = bool(self._choices) and not self._is_hopeless, True
+        return was_hopeful
+
+    def draw(self, name: str, given: tuple[Any, ...], options: Mapping[str, Any]) -> object:
+        """Return what one of the program's random calls gives in place of making a choice, or else `NOW`."""
+        runner, is_keen = self._runner, self._plan.seeks_structure
+        call = self._calls = self._calls + 1
+        if runner.is_untouched:
+            return self._scripted(name, given, options) if call in self.script else NOW
+        if not is_keen:  # the usual dice are passed quickly
+            is_small = len(given) == 2 and type(given[0]) is type(given[1]) is int and given[1] - given[0] < MANY_NUMBERS
+            if is_small or name == "choices" or (name == "choice" and range not in map(type, given)):
+                return NOW
+        if runner.ledger.thread != get_ident() or (options and name != "choices"):
+            return NOW
+        site, ends = runner.site_of(sys._getframe(2)), range_of(name, given)
+        least = 1 if is_keen else MANY_NUMBERS + 2
+        if ends and (RangeDraw, site) not in self._given_up and ends[1] - ends[0] >= least:
+            self._ranges[call] = ends
+            return RangeDraw(self, site, ends)
+        if not is_keen:
+            return NOW
+        is_a_pick = name == "choice" and len(given) == 1 and self._plan.removes
+        if is_a_pick and (blank := self._blank(given[0], site)) is not None:
+            return self._picked(blank, call)
+        if self._is_hopeless or (UnreadChoice, site) in self._given_up:
+            return NOW
+        if name != "choices":
+            found = self._options_of(range(*ends) if ends else given[0] if name == "choice" and given else None)
+            return self._unread(site, found) if found else NOW
+        count, weights = options.get("k", 1), given[1] if len(given) == 2 else options.get("weights")
+        is_usual = len(given) in (1, 2) and options.keys() <= ({"k"} if given[1:] else {"k", "weights"})
+        found = self._options_of(given[0], weights) if is_usual and type(count) in _WHOLE and count > 0 else None
+        if found is None:
+            return NOW
+        self._calls -= 1
+        self._draws.require_few(int(count))
+        return [self._unread(site, found, is_next=True) for _ in range(count)]
+
+    def _scripted(self, name: str, given: tuple[Any, ...], options: Mapping[str, Any]) -> object:
+        """Return what the untouched program gets. Its call must be able to give that."""
+        count = options.get("k", 1) if name == "choices" else 1
+        calls, ends = range(self._calls, self._calls + count), range_of(name, given)
+        values, self._calls = [self.script.get(call, NOW) for call in calls], calls[-1]
+        if type(values[0]) is _Place:
+            return values[0].place if ends else given[0][values[0].place]
+        if not all(value in (range(*ends) if ends else given[0]) for value in values):
+            self._runner.mismatch()
+        return values if name == "choices" else values[0]
+
+    def is_below(self, draw: RangeDraw, below: Any, above: Any) -> bool:
+        if self._runner.ledger.thread != get_ident():  # in a key or a cached function
+            draw.look()
+        choice = self._draws.replay(SIDE)
+        return bool(choice.taken if choice else self._draws.by_counts(SIDE, (True, False), (below, above)))
+
+    # Draws that wait until they are read
+
+    def _options_of(self, population: Any, weights: Any = None) -> Options | None:
+        """Return the options of a draw from plain values, unless it is wrong in some way or has only one."""
+        if type(population) not in (list, tuple, str, range) or not population or population[MOST_OPTIONS:]:
+            return None
+        if len(kinds := {*map(type, map(specimen, population))}) > 1 or not kinds <= _PLAIN - {float}:
+            return None
+        if weights is not None and not (type(weights) in (list, tuple) and len(weights) == len(population)):
+            return None
+        values, weights = self._draws.pinned("", True, (tuple(population), tuple(weights or ())), {})[0]
+        if not _PLAIN.issuperset(map(type, weights)) or str in map(type, weights) or min(weights, default=1) <= 0:  # type: ignore[call-overload]
+            return None
+        if (key := (*kinds, values, weights)) not in self._options:
+            shares = self._draws.whole_weights(weights, False)[0] if weights else [1] * len(population)  # type: ignore[arg-type]
+            totals: Counter[object] = Counter()
+            for value, share in zip(values, shares):  # type: ignore[call-overload]
+                totals[value] += share
+            self._options[key] = Options([*totals], [*totals.values()], str(len(self._options)))
+        return self._options[key] if len(self._options[key].values) > 1 else None
+
+    def _unread(self, site: Hashable, options: Options, is_next: bool = False) -> object:
+        call = self._calls = self._calls + is_next
+        if self._read is None:
+            self._read = {place: pile for deck, place, pile in self._draws.decks.dealt if deck == NO_DECK}
+        self._choices[call] = options
+        if call in self._read:
+            return options.values[self._read[call]]
+        ways = self._ways[site] = min(self._ways.get(site, 1) * len(options.values), 2 * FEW_ORDERS)
+        if ways > FEW_ORDERS:
+            self._many.add(site)
+        return UnreadChoice(self, site, call, options)
+
+    def turn_up(self, draw: UnreadChoice) -> NoReturn:
+        draws, (values, weights, _) = self._draws, draw._options
+        self._runner.require_running()
+        if draw._site not in self._many or self._runner.ledger.thread != get_ident():
+            self.give_up(UnreadChoice, draw._site)
+        draws.deal_one([Dealt(NO_DECK, draw._call, place) for place in range(len(values))], weights)
+        ways = (len(x.options) for x in draws.path if x.call == CARD and x.taken.deck == NO_DECK)
+        if math.prod(ways) > MOST_AT_ONE_GO:
+            self.give_up(UnreadChoice, draw._site)
+        draws.abandon(Rerun())
+
+    def summing(self, function: Operator, items: object) -> Operator:
+        """Return what to call for `sum`. Over a long list it is a loop, between whose passes runs can merge."""
+        if type(items) is not list or len(items) < LONG_LIST or not self._runner.is_in_run():
+            return function
+        if not self._sums_in_loops and any(issubclass(type(item), FaceDown) for item in items):
+            self._sums_in_loops = True
+            self._runner.learn()
+        return self._sum if self._sums_in_loops and self._are_whole(items) else function
+
+    def _sum(self, items: list[object]) -> object:
+        return self._runner.summed(iter(items))
+
+    def _are_whole(self, items: list[object]) -> bool:
+        """Return whether all are whole numbers, in a way that does not depend on which have been read."""
+        decks, kinds = self._draws.decks, set[type]()
+        for item in items:
+            if type(item) is decks.card_type:
+                kinds.update(map(type, decks.deck_of[id(item)].items))
+            else:
+                kinds.add(type(item._options.values[0]) if type(item) is UnreadChoice else type(specimen(item)))
+        return kinds <= {int, bool}
+
+    # Lists from which items are picked and removed
+
+    def _blank(self, items: Any, site: Hashable) -> Blank | None:
+        """Return what the places of this list hold once it has become a deck, or None if it is not to be one."""
+        if type(items) is not list or not items:
+            return None
+        if type(blank := items[0]) is Blank:
+            blank.require_untouched(items)
+            return blank
+        if (Blank, site) in self._given_up or len(items) < LONG_LIST:
+            return None
+        if any(issubclass(type(item), FaceDown) or type(item) is Blank for item in items):
+            self.give_up(Blank, site)
+        deck = self._draws.new_deck(list(self._draws.pinned("", True, (items,), {})[0][0]))  # type: ignore[call-overload]
+        if self._runner.has_arrived and not _are_told_apart([deck.items[k] for k in deck.piles.samples]):
+            self.give_up(Blank, site)
+        self._blanks.append(blank := Blank(self, site, deck, items, [], []))
+        items[:] = [blank] * len(items)
+        return blank
+
+    def _picked(self, blank: Blank, call: int) -> object:
+        if blank._chosen:
+            blank.look()
+        [card] = self._draws.decks.deal(blank._deck, 1)
+        blank._calls.append(call)
+        blank._chosen.append(card)
+        return card
+
+    def taking(self, method: Any) -> Callable[..., object]:
+        """Return what to call for a method named pop or remove."""
+        is_of_a_list = type(method) is BuiltinFunctionType and type(method.__self__) is list
+        return partial(self._take, method) if is_of_a_list and self._runner.ledger.thread == get_ident() else method
+
+    def _take(self, method: Any, *given: Any) -> object:
+        blank: Blank | None
+        items, taken = method.__self__, given[0] if len(given) == 1 else None
+        if method.__name__ == "remove" and len(given) == 1 and items and type(blank := items[0]) is Blank:
+            blank.require_untouched(items)
+            if not (blank._chosen and _is_same(blank._chosen.pop(), taken)):
+                blank.look()
+            del items[0]
+            return None
+        if method.__name__ == "pop" and type(taken) is RangeDraw:
+            is_any_place = [end + taken._shift for end in taken._ends] == [0, len(items)]
+            if is_any_place and (blank := self._blank(items, taken._site)) is not None:
+                [call] = [call for call, ends in self._ranges.items() if ends is taken._ends]
+                card = self._picked(blank, call)
+                del self._ranges[call], items[0], blank._chosen[0]
+                taken._ends[:] = blank, blank  # so that any other use of the place is a look
+                return card
+        return method(*given)
+
+    # The untouched program
+
+    def script_for(self, sampler: "Sampler") -> dict[int, object]:
+        """Return a value for each late draw of the game that has just ended. What is undecided is decided at random."""
+        read = self._read or {}
+        script: dict[int, object] = {call: low + sampler.below(end - low) for call, (low, end) in self._ranges.items()}
+        for call, (values, weights, _) in self._choices.items():
+            script[call] = values[read[call] if call in read else sampler.index(len(values), weights)]
+        for blank in self._blanks:
+            deck, order = blank._deck, list(range(len(blank._deck.items)))
+            pile_of = {item: pile for pile, members in enumerate(deck.piles.members) for item in members}  # smallest
+            for call, item in zip(blank._calls, self._draws.decks.completed(deck, sampler.below)):
+                first = next(place for place, other in enumerate(order) if pile_of[other] == pile_of[item])
+                script[call] = _Place(first)
+                del order[first]
+        return script
+
+    @property
+    def own_decks(self) -> set[int]:
+        """The numbers of the decks that the untouched program does not shuffle."""
+        return {blank._deck.number for blank in self._blanks}

@@ -1,0 +1,128 @@
+"""Asking a card for one field, which need not decide the rest of it.
+
+A field that no run has read so far is an `UnreadField`, so ``for rank, suit in hand`` costs nothing for the suit.
+"""
+
+import operator
+from collections.abc import Callable, Iterator
+from inspect import getattr_static
+from types import FunctionType, MethodType
+from typing import Any, NoReturn
+
+from exactgames.explore.programs.stand_ins.decks import DealtCard, FaceDown
+from exactgames.explore.programs.stand_ins.piles import DeckOrigin, Field, key_of
+from exactgames.explore.tracing.opaque import look_at
+from exactgames.explore.tracing.tracers import plain
+from exactgames.runtime.usercode import is_users
+
+_PLAIN = frozenset({int, str, bool})
+_STORED = ("member_descriptor", "_tuplegetter")  # the kinds of attribute that run no code, beside those of a dict
+_MISSING = object()
+
+
+class UnreadField(FaceDown):
+    __slots__ = ("_asked", "_card", "_origin")
+
+    def __init__(self, origin: DeckOrigin, card: DealtCard, asked: Field) -> None:
+        self._origin, self._card, self._asked = origin, card, asked
+
+    def look(self) -> NoReturn:
+        self._origin.require(self._asked)
+
+    def parts(self) -> list[object]:
+        return [self._card, self._asked.operation.__name__, repr(self._asked.operand)]
+
+
+def _candidates(card: DealtCard) -> list[Any]:
+    """Return the items that the card may be. It is turned up unless they are of one class, and may have fields."""
+    deck, pile = type(card).decks.pile_of(card)
+    items = list(map(deck.items.__getitem__, deck.piles.members[pile]))
+    if not deck.origin.has_fields or len({*map(type, items)}) > 1 or issubclass(type(items[0]), FaceDown):
+        look_at(card)
+    return items
+
+
+def _field(card: DealtCard, operation: Callable[[Any, Any], object], operand: object) -> object:
+    decks, asked = type(card).decks, Field(operation, operand, repr(operand))
+    origin = decks.pile_of(card)[0].origin
+    while True:
+        first, *others = _candidates(card)
+        key = key_of(asked, first)
+        if type(key) is not object and all(key_of(asked, item) == key for item in others):
+            return asked.of(first)
+        if asked not in origin.fields and all(type(key_of(asked, item)) is not object for item in (first, *others)):
+            return UnreadField(origin, card, asked)
+        decks.narrow(card)
+
+
+def _users_method(kind: type, name: str) -> FunctionType | None:
+    member = getattr_static(kind, name, None)
+    return member if type(member) is FunctionType and is_users(member.__code__.co_filename) else None
+
+
+def _operator(name: str) -> Callable[..., object]:
+    """Return a special method. That of a class of the user's is run on the card, and asks for what it needs."""
+    operation = getattr(operator, name, None)
+
+    def apply(card: DealtCard, *operands: Any) -> object:
+        kind = type(_candidates(card)[0])
+        if name == "__getitem__" and getattr_static(kind, name, None) in (tuple.__getitem__, str.__getitem__):
+            place = plain(operands[0])
+            ends = (place.start, place.stop, place.step) if type(place) is slice else (place,)
+            if all(end is None or type(end) is int for end in ends):
+                return _field(card, operator.getitem, place)
+        elif name in ("__getitem__", "__len__", "__int__") and (method := _users_method(kind, name)):
+            return method(card, *operands)
+        elif operation and operands and kind in _PLAIN and type(operands[0]) is kind:
+            return _read(_field(card, operation, operands[0]))
+        return type(card).look(card)
+
+    return apply
+
+
+def _read(value: object) -> object:
+    """Python itself takes the truth of what some operators give."""
+    if type(value) is UnreadField and value._asked.operation not in (operator.mod, operator.floordiv):
+        value.look()
+    return value
+
+
+class CardWithFields(DealtCard):
+    __slots__ = ()
+
+    def __getattribute__(self, name: str, value: object = None) -> Any:  # type: ignore[override]
+        kind = type(_candidates(self)[0])
+        member = getattr_static(kind, name, _MISSING)
+        if name.startswith("__") or kind.__module__ in ("builtins", "numpy") or _has_own_lookup(kind):
+            look_at(self)
+        if type(member) is property and type(member.fget) is FunctionType and is_users(member.fget.__code__.co_filename):
+            return member.fget(self)
+        if method := _users_method(kind, name):
+            if any(name in getattr(item, "__dict__", ()) for item in _candidates(self)):
+                look_at(self)
+            return MethodType(method, self)
+        if hasattr(type(member), "__get__") and type(member).__name__ not in _STORED:
+            look_at(self)
+        return _field(self, getattr, name)
+
+    def __iter__(self) -> Iterator[object]:
+        items = _candidates(self)
+        if getattr_static(type(items[0]), "__iter__", None) not in (tuple.__iter__, str.__iter__):
+            look_at(self)
+        if getattr_static(type(items[0]), "__getitem__") not in (tuple.__getitem__, str.__getitem__):
+            look_at(self)
+        if len({*map(len, items)}) > 1:
+            look_at(self)
+        return iter(tuple([_field(self, operator.getitem, place) for place in range(len(items[0]))]))
+
+    __getitem__, __len__, __int__ = map(_operator, ("__getitem__", "__len__", "__int__"))
+    __mod__, __floordiv__ = map(_operator, ("__mod__", "__floordiv__"))
+    __lt__, __le__, __gt__, __ge__ = map(_operator, ("__lt__", "__le__", "__gt__", "__ge__"))
+    __eq__, __ne__ = map(_operator, ("__eq__", "__ne__"))  # type: ignore[assignment]
+
+    def __hash__(self) -> int:
+        type(self).look(self)
+
+
+def _has_own_lookup(kind: type) -> bool:
+    return any(type(getattr_static(kind, name, None)) is FunctionType for name in ("__getattr__", "__getattribute__"))

@@ -1,0 +1,144 @@
+"""Draws that are decided only when they are read, and only as far as they are read."""
+
+import math
+import operator
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, NamedTuple, NoReturn, Protocol, Self
+
+from exactgames.explore.programs.stand_ins.decks import Deck, FaceDown
+from exactgames.explore.tracing.opaque import Opaque
+from exactgames.explore.tracing.trace import whole_bound
+from exactgames.explore.tracing.tracers import Tracer
+
+_WHOLE = (int, bool, Tracer)
+
+
+class Decider(Protocol):
+    """What late draws need of the run."""
+
+    def is_below(self, draw: "RangeDraw", below: Any, above: Any) -> bool:
+        """Decide on which side of a cut the draw lies, where there are so many numbers on each."""
+
+    def turn_up(self, draw: "UnreadChoice") -> NoReturn: ...
+
+    def give_up(self, kind: type, site: Hashable) -> NoReturn:
+        """Make no more stand-ins of this kind at a site, and begin again."""
+
+
+def _comparison(is_inclusive: bool, answer_below: bool) -> Callable[["RangeDraw", object], bool]:
+    def compare(draw: "RangeDraw", other: Any) -> bool:
+        if type(other) in (float, Fraction) and math.isfinite(other):
+            return draw._is_below(whole_bound(other, is_inclusive)) == answer_below
+        if type(other) not in _WHOLE:
+            draw.look()
+        return draw._is_below(other + is_inclusive) == answer_below
+
+    return compare
+
+
+class RangeDraw(Opaque):
+    """A whole number from a range, plus `_shift`. A comparison narrows the range, whose ends may be traced.
+
+    `_ends` has the least number that it may be and the least that is too great. Its shifted copies share that list.
+    """
+
+    __slots__ = ("_decider", "_ends", "_shift", "_site")
+
+    def __init__(self, decider: Decider, site: Hashable, ends: list[Any], shift: Any = 0) -> None:
+        self._decider, self._site, self._ends, self._shift = decider, site, ends, shift
+
+    def look(self) -> NoReturn:
+        self._decider.give_up(RangeDraw, self._site)
+
+    def parts(self) -> list[object]:
+        return [self._ends, self._shift]
+
+    def _is_below(self, bound: Any) -> bool:
+        cut, (low, beyond) = bound - self._shift, self._ends
+        if cut <= low or cut >= beyond:
+            return bool(cut > low)
+        is_below = self._decider.is_below(self, cut - low, beyond - cut)
+        self._ends[is_below] = cut
+        return is_below
+
+    __lt__, __le__ = _comparison(False, True), _comparison(True, True)
+    __ge__, __gt__ = _comparison(False, False), _comparison(True, False)
+
+    def __eq__(self, other: object) -> bool:
+        return other is not None and type(other) is not str and self >= other and self <= other
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        self.look()
+
+    def __bool__(self) -> bool:
+        return self != 0
+
+    def __add__(self, amount: object) -> "RangeDraw":
+        if type(amount) is not int:
+            self.look()
+        return RangeDraw(self._decider, self._site, self._ends, self._shift + amount)
+
+    def __sub__(self, amount: object) -> "RangeDraw":
+        return self + (-amount if type(amount) is int else amount)
+
+    def __deepcopy__(self, memo: object = None) -> Self:
+        return self
+
+    __radd__, __copy__ = __add__, __deepcopy__
+
+
+class Options(NamedTuple):
+    """The distinct values of a draw, with their weights. `label` is the same for equal ones."""
+
+    values: Sequence[object]
+    weights: Sequence[int]
+    label: str
+
+
+class UnreadChoice(FaceDown):
+    """The run's so-manieth draw. A look decides it, and the run is then played again with its value from the start."""
+
+    __slots__ = ("_call", "_decider", "_options", "_site")
+
+    def __init__(self, decider: Decider, site: Hashable, call: int, options: Options) -> None:
+        self._decider, self._site, self._call, self._options = decider, site, call, options
+
+    def look(self) -> NoReturn:
+        self._decider.turn_up(self)
+
+    def parts(self) -> list[object]:
+        return [self._options.label]
+
+
+@dataclass(eq=False, repr=False)
+class Blank(Opaque):
+    """What each place holds of a list from which items are only taken at random, so that its order is never read.
+
+    The items come from the `_deck`. `_chosen` has any item that has been picked, and is yet to be removed.
+    """
+
+    __slots__ = ("_calls", "_chosen", "_decider", "_deck", "_items", "_site")
+
+    _decider: Decider
+    _site: Hashable
+    _deck: Deck
+    _items: list[object]
+    _chosen: list[object]
+    _calls: list[int]  # the draw that has picked each item
+
+    def look(self) -> NoReturn:
+        self._decider.give_up(Blank, self._site)
+
+    def parts(self) -> list[object]:
+        return [self._chosen, self._deck, self._items, str(self._deck.size)]
+
+    def require_untouched(self, items: list[object]) -> None:
+        """Look unless the list has lost just the items that were picked and removed."""
+        size = len(self._deck.items) - self._deck.size + len(self._chosen)
+        if items is not self._items or len(items) != size or not all(map(operator.is_, items, [self] * size)):
+            self.look()

@@ -1,0 +1,100 @@
+"""Sorting the items of a deck into piles, by the fields that the program has been seen to read of them.
+
+The first field parts the deck, the second parts each of those piles, and so on. The smallest piles hold items that the
+program cannot tell apart.
+"""
+
+import marshal
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, NoReturn
+
+from exactgames.chain.strict_equality import likeness
+
+TOP = 0  # the pile that is the whole deck
+MOST_FIELDS = 4  # more come from asking with a variable
+REMEMBERED_DECKS = 64
+
+
+class Field(NamedTuple):
+    """What is asked of a card, such as its item 0, its attribute "rank", or its remainder by 13."""
+
+    operation: Callable[[Any, Any], object]
+    operand: Any
+    spelling: Hashable  # of the operand, since 1 == True
+
+    def of(self, item: object) -> object:
+        return self.operation(item, self.operand)
+
+
+class Piles(NamedTuple):
+    """The `members` of each pile are places among the items, and its `parts` are other piles."""
+
+    members: list[list[int]]
+    parts: list[list[int]]
+    samples: list[int]  # one member of each of the smallest piles
+    label: str  # which is equal for equal trees
+
+
+def _sorted_into(groups: Sequence[list[int]], keys: Sequence[Sequence[Hashable]]) -> Piles:
+    """Return the piles of these groups of like items. `keys` has, for each field, its value in each group."""
+    held, depths, parts = [list(range(len(groups)))], [0], list[list[int]]()
+    for own, depth in zip(held, depths):
+        split: list[list[int]] = []
+        while len(own) > 1 and len(split) < 2:
+            by_key: dict[Hashable, list[int]] = {}
+            for group in own:
+                by_key.setdefault(keys[depth][group] if depth < len(keys) else group, []).append(group)
+            split, depth = list(by_key.values()), depth + 1
+        parts.append(list(range(len(held), len(held) + len(split))))
+        held += split
+        depths += [depth] * len(split)
+    members = [[place for group in own for place in groups[group]] for own in held]
+    samples = [own[0] for own, smaller in zip(members, parts) if not smaller]
+    return Piles(members, parts, samples, repr(list(map(len, parts))))
+
+
+@dataclass(eq=False)
+class DeckOrigin:
+    """One place in the program that shuffles, and the `fields` that have been read of its cards, in that order.
+
+    `groups` finds the items that cannot be told apart, and `learn` begins the search again.
+    """
+
+    groups: Callable[[Sequence[object]], list[list[int]]]
+    learn: Callable[[], NoReturn]
+    sees_identity: bool
+    has_fields: bool  # and else any question turns the whole card up
+    fields: list[Field] = field(default_factory=list)
+    _known: dict[bytes, Piles] = field(default_factory=dict)
+
+    def require(self, asked: Field) -> NoReturn:
+        self.fields.append(asked)
+        if len(self.fields) > MOST_FIELDS:
+            self.fields, self.has_fields = [], False
+        self._known.clear()
+        self.learn()
+
+    def piles(self, items: Sequence[object]) -> Piles:
+        key = None
+        if not self.sees_identity and type(items[0]) in (int, str, tuple):
+            with suppress(ValueError, TypeError):
+                hash(tuple(items) if (key := marshal.dumps(items, 2)) else ())  # so none of them is a list or the like
+                if key in self._known:
+                    return self._known[key]
+                if len(self._known) < REMEMBERED_DECKS:
+                    return self._known.setdefault(key, self._piles(items))
+        return self._piles(items)
+
+    def _piles(self, items: Sequence[object]) -> Piles:
+        groups = self.groups(items)
+        return _sorted_into(groups, [[key_of(asked, items[group[0]]) for group in groups] for asked in self.fields])
+
+
+def key_of(asked: Field, item: object) -> Hashable:
+    """Return a key that two items share only if the program cannot tell their fields apart. An error has its own."""
+    try:
+        return likeness(asked.of(item), changeable_apart=True)
+    except Exception:
+        return object()
