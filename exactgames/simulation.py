@@ -5,22 +5,17 @@ import random
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from exactgames.analysis.precision import read_digits
-from exactgames.chain.chain import chain_of
-from exactgames.errors import ArgumentError, LimitError, RulesError, brief
-from exactgames.explore.weights import FloatReader
+from exactgames.errors import ArgumentError, RulesError, brief
 from exactgames.results.distribution import Distribution
 from exactgames.runtime.garbage import rarely_collected
-from exactgames.runtime.limits import limit
 from exactgames.runtime.usercode import PACKAGE
 
 if TYPE_CHECKING:
-    from exactgames.explore.programs.found import Found
+    from exactgames.explore.programs.invocation import Invocation
 
-GUARDED_GAMES = 200
 SMALL_VALUE = 2  # of a parameter, to see what a function does
 
 RngKind: TypeAlias = Literal["Random", "Generator", "RandomState"]
@@ -106,7 +101,7 @@ def exact(
     for name in (name for name, value in (("key", key), ("digits", digits)) if value is not None):
         _refuse_clash(call, name)
     figures = read_digits(digits)
-    return solved(call, key)._to(figures)
+    return solved(call, key, figures)._to(figures)
 
 
 def _refuse_clash(call: SimulationCall, option: str) -> None:
@@ -125,65 +120,34 @@ def _refuse_clash(call: SimulationCall, option: str) -> None:
             )
 
 
-def solved(call: SimulationCall, key: Callable[..., object] | None = None) -> Distribution:
+def solved(call: SimulationCall, key: Callable[..., object] | None = None, digits: int | None = None) -> Distribution:
     """Return the distribution of the call's result. A parameter ``rng=None`` stays None, unless it is drawn from."""
     if inspect.isgeneratorfunction(call.function) or inspect.iscoroutinefunction(call.function):
         raise ArgumentError("exact needs a function that returns its result, and this one only starts a generator.")
     try:
         call.left_out()  # which refuses arguments that do not fit
-        return _solved(call, key, call.needs_rng())
+        return _solved(call, key, call.needs_rng(), digits)
     except RulesError as error:
         if not call.has_missed_rng(error.__cause__):
             raise
-    return _solved(call, key, gets_rng=True)
+    return _solved(call, key, True, digits)
 
 
 @rarely_collected()
-def _solved(call: SimulationCall, key: Callable[..., object] | None, gets_rng: bool) -> Distribution:
-    from exactgames.analysis.distribution.results import partial_law, result_law
-    from exactgames.explore.programs.result_ranges import known_of, returned
+def _solved(call: SimulationCall, key: Callable[..., object] | None, gets_rng: bool, digits: int | None) -> Distribution:
+    from exactgames.solving import Solving
 
-    function, args, kwargs, _ = call
-    if gets_rng and call.rng_kind() != "Random":
-        kwargs, gets_rng = {**kwargs, "rng": _real_generator(call.rng_kind())}, False
-    call = call._replace(kwargs=kwargs)
-    try:
-        found = _found(call, key, gets_rng, seeks_structure=False)
-    except LimitError:
-        if key is not None:
-            raise
-        found = None
-    found = found or _found(call, key, gets_rng, seeks_structure=True)
-    if all(result.shape is None for result in found.results.values()) and found.results:
-        if found.beyond:
-            raise LimitError(f"Every game that could be explored to its end returns None. {found.reason}")
-        raise ArgumentError(
-            "The function returns None in every game. Return what you want to know, or read it afterwards, as in "
-            "eg.exact(lambda: (game.play(), game.turns)[1])."
-        )
-    if found.beyond:
-        known = returned(function, map(known_of, args), {name: known_of(value) for name, value in kwargs.items()})
-        return Distribution(partial_law(found, known))
-    law, data = result_law(found)
-    return Distribution(law, cache(lambda: chain_of(data())))
+    return Solving(with_generator(call, gets_rng), digits).distribution(key)
 
 
-def _found(call: SimulationCall, key: Callable[..., object] | None, gets_rng: bool, seeks_structure: bool) -> "Found":
-    from exactgames.explore.programs import runs
-    from exactgames.explore.programs.program import Program
-    from exactgames.explore.programs.search import Search
+def with_generator(call: SimulationCall, gets_rng: bool) -> "Invocation":
+    """Return the call with the kind of generator that its parameter rng is to get, if it `gets_rng`."""
+    from exactgames.explore.programs.invocation import Invocation
 
     function, args, kwargs, already_changed = call
-    floats, roots = FloatReader(), [function, args, *kwargs.values()]
-    program = Program(roots, limit("replays"), floats, key, seeks_structure=seeks_structure)
-    program.runner.already_changed = dict(already_changed)
-    program.runner.may_seek_structure = key is None and not seeks_structure
-    with program.installed():
-        callee, arguments, *values = map(program.replacement, roots)
-        options = dict(zip(kwargs, values)) | ({"rng": program.runner.rng} if gets_rng else {})
-        found = Search(program, runs.Call(callee, arguments, options), GUARDED_GAMES).found()  # type: ignore[arg-type]
-    floats.report()
-    return found
+    if gets_rng and call.rng_kind() != "Random":
+        kwargs, gets_rng = {**kwargs, "rng": _real_generator(call.rng_kind())}, False
+    return Invocation(function, args, kwargs, already_changed, gets_rng)
 
 
 def _real_generator(kind: RngKind) -> object:

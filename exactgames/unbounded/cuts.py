@@ -119,6 +119,16 @@ class CutView(View):
             high += self._chances[i][1] * left
         return self.conditioned(between(low, high))
 
+    def mean_total(self, least: mpq, most: mpq) -> Scalar:
+        """Return bounds on the mean total, where each move earns between `least` <= 0 and `most` >= 0."""
+        left = [self._longest(self.data.states[i]) for i in self.unexplored]
+        if None in left or from_start(self.data).traps:
+            raise Unsuited
+        later = sum(self._chances[i][1] * turns for i, turns in zip(self.unexplored, left))
+        within = self._solved(lambda how: reward_moments(self.data, from_start(self.data), 1, how).dot(self.data.start))
+        low, high = ends_of(within)
+        return between(low + least * later, high + most * later)
+
     def variance(self) -> Scalar | float:
         """Return a lower bound. Over the games that end here, the squared distance is least from their own mean."""
         if from_start(self.data).traps and not self.is_conditioned:

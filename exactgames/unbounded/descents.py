@@ -63,9 +63,14 @@ class Descents(Excursions):
         self._chances: dict[Arithmetic, list[Real]] = {}
         self._moments: dict[tuple[int, bool, Arithmetic], list[Moments]] = {}
         self.unknowns = self._possible()
+        self._pays_without_drift = False  # some move of a closed class in which the mean rise is 0
         drifts = self._drifts()
         self.may_settle, self.returns_slowly = None in drifts, 0 in drifts
         self.may_not_return = any(drift is None or drift > 0 for drift in drifts)
+
+    @property
+    def pays_slowly(self) -> bool:
+        return self._pays_without_drift
 
     def _from_heights(self, x: Mapping[Unknown, T], highest: int) -> dict[tuple[int, Phase], dict[Site, T]]:
         """Return the law of where play first falls below height 0, from each height and phase, if x is that at 0."""
@@ -127,6 +132,7 @@ class Descents(Excursions):
             shares = shares_within(data, members, "auto")
             rises = (shares[i] * jump.chance.at(0) * jump.rise for i in members for jump in moves[i])
             drifts.append(None if is_level else sum(rises))
+            self._pays_without_drift |= drifts[-1] == 0 and any(j.reward.constant for i in members for j in moves[i])
         return drifts
 
     @cached_property

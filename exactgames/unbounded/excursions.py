@@ -73,12 +73,18 @@ class Excursions(ABC):
     def __init__(self, jumps: Sequence[Jump]) -> None:
         rewards = [jump.reward.constant for jump in jumps]
         self.always_pays = all(reward is not None and reward > 0 for reward in rewards)
+        self.never_costs = all(reward is not None and reward >= 0 for reward in rewards)
         self.never_pays = all(reward == 0 for reward in rewards)
 
     @property
     def is_slow(self) -> bool:
         """Whether the mean time is infinite."""
         return self.may_not_return or self.returns_slowly
+
+    @property
+    def pays_slowly(self) -> bool:
+        """Whether an excursion that comes back earns an infinite amount on average, if no move costs anything."""
+        return self.returns_slowly and self.always_pays
 
     @abstractmethod
     def sites(self, height: int) -> list[Site]:

@@ -97,6 +97,10 @@ class LargeCounter:
         answers = (self.truth(facts, part) for part in test.args)
         return all(answers) if test.op == "and" else any(answers) if test.op == "or" else not next(answers)
 
+    def example(self, facts: Sequence[Node]) -> dict[str, mpq]:
+        """Return a value of the counter at which all the answers so far hold."""
+        return {LEVEL: mpq(max(self.threshold, 0) + 1)}
+
     def value(self, node: Node) -> Ratio:
         """Return the rational function that a formula equals for large values."""
         op, args = node.op, node.args

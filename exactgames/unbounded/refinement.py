@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 from gmpy2 import log, mpq
 
@@ -18,6 +18,7 @@ from exactgames.explore.guards.growth import Overgrown
 from exactgames.linalg.rows import Unsuited
 from exactgames.numbers.bounds import AtLeast, Undecided
 from exactgames.numbers.display import at_most_text
+from exactgames.numbers.types import Scalar
 from exactgames.reasoning.reading.paths import Unfollowed
 from exactgames.runtime.limits import how_to_raise, limit
 from exactgames.runtime.usercode import warn
@@ -29,6 +30,7 @@ from exactgames.unbounded.views import View
 from exactgames.unbounded.walks import WalkView
 
 T = TypeVar("T")
+TurnsLeft: TypeAlias = Callable[[State], mpq | None]  # a proved bound on their mean, from a state
 
 FIRST_LOOKS = 25, 50, 100, 200, 400  # states, to see whether it is finite, or a walk
 PRECISIONS = 4  # each with twice the bits
@@ -52,8 +54,10 @@ def _has_no_upper_bound(answer: object) -> bool:
 class Refinement:
     """Answers questions about one infinite chain. With `by_time`, its moments are of the time, and not of the turns."""
 
-    def __init__(self, frontier: Frontier, by_time: bool = False) -> None:
+    def __init__(self, frontier: Frontier, by_time: bool = False, drift: TurnsLeft | None = None) -> None:
         self.frontier, self._by_time = frontier, by_time
+        if drift:
+            self._drift = drift
         self._walk: tuple[int, Walk | str] | None = None  # with the limit under which they were sought
 
     def whole(self) -> ChainData | None:
@@ -91,7 +95,10 @@ class Refinement:
         return self._walk[1]
 
     @cached_property
-    def _drift(self) -> Callable[[State], mpq | None] | None:
+    def _drift(self) -> TurnsLeft | None:
+        return self.find_drift()
+
+    def find_drift(self) -> TurnsLeft | None:
         from exactgames.unbounded.drift import proved_drift
 
         with self.frontier.rules_in_use():
@@ -155,6 +162,11 @@ class Refinement:
         if is_wide(found, figures) or (_has_no_upper_bound(found) and beyond * 10**figures >= 1):
             warn(f"The bounds are wide. {self._reason(beyond)}")
         return finished(found, digits)
+
+    def bounded_total(self, least: mpq, most: mpq, digits: int) -> Scalar | None:
+        """Return bounds on the mean total, where each move earns between these amounts, if the turns are bounded."""
+        found, _ = self._from_cuts(lambda view: view.mean_total(least, most), digits)  # type: ignore[attr-defined]
+        return None if isinstance(found, Undecided) else found
 
     def _from_cuts(self, question: Callable[[View], T], digits: int) -> tuple[T | Undecided, mpq]:
         """Return the best answer that any cut gives, and the chance of going beyond that cut."""

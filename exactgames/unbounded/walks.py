@@ -142,14 +142,27 @@ class WalkView(View):
         self.require_the_condition()
         return chances_of(self.data, {name: self.conditioned_chance(chance) for name, chance in chances.items()})
 
+    def chance_of(self, endings: Collection[State]) -> Scalar:
+        """Return the chance of coming to one of these endings, all of which are outside the tails."""
+        passing = [i for i in self.structure.endings if self.data.states[i] in endings]
+        if len(passing) == len(self.structure.endings):
+            return self.finite() if passing else 0
+        with self._precision():
+            return self.conditioned_chance(_chance(sum(self._settling[i] for i in passing)))
+
     def _is_slow(self, members: Collection[int]) -> bool:
         return any(port.excursions.is_slow for i, port in self.ports.items() if i in members)
 
     def _always_pays(self, members: Collection[int]) -> bool:
-        """Return whether each move from these states earns some least amount, so a total grows with the length."""
+        """Return whether a total is shown to grow with the length, wherever the mean length is infinite."""
         own = (i for i in members if i not in self.ports and i != self._away)
-        in_core = all(mpq(reward) > 0 for i in own for _, _, reward in self.data.weighted(i))
-        return in_core and all(port.excursions.always_pays for i, port in self.ports.items() if i in members)
+        rewards = [mpq(reward) for i in own for _, _, reward in self.data.weighted(i)]
+        ports = [port.excursions for i, port in self.ports.items() if i in members]
+        is_sure = not (self.is_conditioned or self.structure.traps)
+        if is_sure and min(rewards, default=0) >= 0 and all(port.never_costs for port in ports):
+            return any(port.pays_slowly for port in ports)
+        in_core = all(reward > 0 for reward in rewards)
+        return in_core and all(port.always_pays for port in ports)
 
     def _is_infinite(self, counted: set[int], by_reward: bool) -> bool:
         """Return whether endless or slow play adds to the sum. If the chain is conditioned, only games that end do."""

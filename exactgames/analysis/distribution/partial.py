@@ -12,6 +12,7 @@ from gmpy2 import mpq
 from exactgames.analysis.distribution.law import Boundable, Law, Outcome, variance
 from exactgames.analysis.distribution.listed import ListedLaw
 from exactgames.analysis.narrowing import DEFAULT_DIGITS, finished, is_wide
+from exactgames.chain.moves import UserFunction
 from exactgames.errors import UndefinedError
 from exactgames.explore.programs.result_ranges import Known, Range
 from exactgames.linalg.solver import Accuracy
@@ -65,10 +66,15 @@ class PartialLaw:
         """Return bounds on the chance of an event that has this share of the games that were seen."""
         return between(self.ended * share, self.ended * share + self.beyond)
 
-    def derived(self, seen: Law, known: Known) -> "PartialLaw":
+    def chance_given(self, share: Scalar, holds: UserFunction | None) -> Scalar:
+        """Return the chance that a test holds, as it does for this share of the games that were seen."""
+        return self.with_rest(share)
+
+    def derived(self, seen: Law, known: Known, function: UserFunction | None = None) -> "PartialLaw":
+        """Return the law of a function of the value. That is given if it may be tried on stand-ins for totals."""
         return replace(self, seen=seen, known=known)
 
-    def restricted(self, share: Scalar, seen: Law) -> "PartialLaw":
+    def restricted(self, share: Scalar, seen: Law, holds: UserFunction | None = None) -> "PartialLaw":
         """Return the law given an event with this share of `seen`. The worst case is that all `beyond` is in it."""
         total = self.ended * share + self.beyond
         return replace(self, seen=seen, ended=self.ended * share / total, beyond=self.beyond / total)
@@ -96,7 +102,7 @@ class PartialLaw:
                 break
         return values
 
-    def finite(self) -> Bounds:
+    def finite(self) -> Scalar:
         return self.with_rest(1)
 
     def require_ordered_infinity(self) -> None:

@@ -125,7 +125,7 @@ def _mixture(parts: Sequence[tuple[Scalar, ChainData]]) -> ChainData:
     return ChainData(tuple(range(len(rows))), rows, frozenset(endings), start, parts[0][1].symbolic, rewards)
 
 
-def _as_number(result: EndingValue) -> Affine | None:
+def as_number(result: EndingValue) -> Affine | None:
     shape = result.template.shape
     if type(shape) is Hole:
         return result.numbers[0]
@@ -171,13 +171,25 @@ class ResultLaw(ChainLaw):
         return self.as_total.bounded(accuracy) if self.is_sure and self.as_total else self
 
     def _applied(self, function: UserFunction) -> dict[int, EndingValue] | None:
-        try:
-            return {
-                end: EndingValue(*result.template.mapped(function, result.numbers))
-                for end, result in self.results.items()
-            }
-        except Looked:
-            return None
+        applied = {}
+        for end, (template, numbers) in self.results.items():
+            try:
+                try:
+                    applied[end] = EndingValue(*template.mapped(function, numbers))
+                except Looked:  # a comparison may still have one answer for all that a total can be
+                    applied[end] = EndingValue(*template.mapped(function, numbers, self._least(end)))
+            except Looked:
+                return None
+        return applied
+
+    def _least(self, end: int) -> list[mpq | None]:
+        """Return the least value of each number in an ending's result, if it has one."""
+        numbers = self.results[end].numbers
+        if self.is_symbolic:
+            return [None] * len(numbers)
+        [part] = self.games.classes({end: numbers})
+        found = (least_totals(part.total(which), 1) for which in range(len(numbers)))
+        return [least and min(least[i] for i in part.data.start) for least in found]  # type: ignore[misc]
 
     def mapped(self, function: UserFunction) -> Law | None:
         """Return the law of ``function(result)``, or None if the function needs the value of a total."""
@@ -195,7 +207,7 @@ class ResultLaw(ChainLaw):
     @cached_property
     def as_total(self) -> TotalLaw | None:
         """The same law, given that play ends, if every result is one number."""
-        numbers = {end: _as_number(result) for end, result in self.results.items()}
+        numbers = {end: as_number(result) for end, result in self.results.items()}
         if None in numbers.values():
             return None
         classes = self.games.classes({end: [number] for end, number in numbers.items() if number})
@@ -205,7 +217,7 @@ class ResultLaw(ChainLaw):
     def _number(self) -> Law:
         self.require_ordered_infinity()
         if self.as_total is None:
-            odd = next(result.template.shape for result in self.results.values() if not _as_number(result))
+            odd = next(result.template.shape for result in self.results.values() if not as_number(result))
             raise UndefinedError(
                 f"This needs values that are numbers: {brief(odd)} is no number. Choose with part, map or given."
             )
@@ -293,7 +305,7 @@ class ResultLaw(ChainLaw):
     @cached_property
     def _unconditioned(self) -> list[tuple[ChainData, frozenset[int]]]:
         """The chain whose total is the result in the games that come to some endings, with those, for each class."""
-        numbers = {end: [number] for end, result in self.results.items() if (number := _as_number(result))}
+        numbers = {end: [number] for end, result in self.results.items() if (number := as_number(result))}
         found = []
         for endings, amounts in self.games.transfers.payments(numbers):
             rewards = each_value(amounts, lambda row: tuple(paid[0] if paid else 0 for paid in row))

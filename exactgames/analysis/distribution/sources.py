@@ -114,10 +114,12 @@ def _result(name: str, function: UserFunction, value: object) -> object:
 
 def _unlisted(law: Law, function: UserFunction) -> Unlisted | None:
     """Return the law if it can call the function on stand-ins for its totals without its noticing, and else None."""
-    if not isinstance(law, Unlisted):
-        return None
+    return law if isinstance(law, Unlisted) and _takes_stand_ins(function) else None
+
+
+def _takes_stand_ins(function: UserFunction) -> bool:
     reach = Reach([function])
-    return None if reach.handles_errors or tells_stand_ins(function, reach) else law
+    return not (reach.handles_errors or tells_stand_ins(function, reach))
 
 
 def _values_of(law: ListedLaw) -> list[object]:
@@ -127,7 +129,8 @@ def _values_of(law: ListedLaw) -> list[object]:
 def mapped(law: Law, function: UserFunction, name: str = "map") -> Law:
     require_function(name, function, "lambda value: value // 2")
     if isinstance(law, PartialLaw):
-        return law.derived(mapped(law.seen, function, name), returned(function, [law.known]))
+        checked = partial(_result, name, function) if _takes_stand_ins(function) else None
+        return law.derived(mapped(law.seen, function, name), returned(function, [law.known]), checked)
     if (unlisted := _unlisted(law, function)) and (made := unlisted.mapped(partial(_result, name, function))):
         return made
     source = listed(law, name)
@@ -142,11 +145,16 @@ def mapped(law: Law, function: UserFunction, name: str = "map") -> Law:
 def _given(law: Law, predicate: UserFunction, name: str) -> tuple[Callable[[], Scalar], Law | None]:
     """Return a function that finds the predicate's chance, and the law given that it holds, or None if it cannot."""
     require_function(name, predicate, "lambda value: value >= 10")
+
+    def passes(value: object) -> bool:
+        return truth(_result(name, predicate, value), name)
+
     if isinstance(law, PartialLaw):
         share, seen = _given(law.seen, predicate, name)
-        return lambda: law.with_rest(share()), seen and law.restricted(share(), seen)
+        holds = passes if _takes_stand_ins(predicate) else None
+        return lambda: law.chance_given(share(), holds), seen and law.restricted(share(), seen, holds)
     unlisted = _unlisted(law, predicate)
-    if unlisted and (found := unlisted.given(lambda value: truth(_result(name, predicate, value), name))):
+    if unlisted and (found := unlisted.given(passes)):
         return lambda: found[0], found[1]
     source = listed(law, name)
     tested = _values_of(source)
@@ -172,7 +180,7 @@ def conditioned(law: Law, predicate: UserFunction) -> Law:
 
 def part_of(law: Law, which: object) -> Law:
     if isinstance(law, PartialLaw):
-        return law.derived(part_of(law.seen, which), part_known(law.known, which))
+        return law.derived(part_of(law.seen, which), part_known(law.known, which), partial(field_of, which=which))
     return mapped(law, lambda value: field_of(value, which), "part")
 
 

@@ -36,6 +36,7 @@ LEAST_RUNS = 1000  # that any search makes, with its random games
 PATIENCE = 2000  # runs from one state, before it is asked whether they can all be listed
 FIRST_REPEATS = 30  # runs that are made twice. They are fewer than a turn's, since whole games are checked later.
 FEW_OPTIONS = 8  # of a choice, for it to be made without reading them
+TAIL_BITS = 70  # by default, values of a draw that are rarer than one in 2 to this power are not explored
 FEW_ORDERS = 200  # are listed at once, which is quicker than card by card
 
 
@@ -84,12 +85,16 @@ class Draws(ExactRandom):
         self.uniforms: list[Uniform] = []  # of this run
         self.digits: Iterator[float] | None = None  # what random() gives when the untouched program is played
         self._new_uniform = self.random
+        self.tail_bits = TAIL_BITS
+        self.symbolic_weights: set[Scalar] = set()
 
     def branch(
         self, call: str, asked: object, options: Sequence[T], weights: Sequence[Scalar] | None = None, total: int = 1
     ) -> T:
         self.runner.before_choice(call)
         self.require_few(len(options), RUN_STEPS)
+        if weights and type(weights[0]) is not int:
+            self.symbolic_weights.update(weights)
         taken = super().branch(call, asked, options, weights, total)
         if self.sampler:
             choice = self.path[-1]

@@ -39,6 +39,7 @@ class Found:
     is_symbolic: bool
     beyond: frozenset[int] = frozenset()
     reason: str = ""
+    is_cut: bool = False  # and else only the rarest values of its draws were left out
 
     @property
     def rows(self) -> Sequence[Row]:
@@ -51,7 +52,7 @@ class Found:
         moves += [Moves(NO_MOVES, ()) if i in self.results else Moves(stuck(i), [()]) for i in later]
         results = {end: result for end, result in self.results.items() if end < len(moves)}
         beyond = frozenset([*(i for i in self.beyond if i < count), *(i for i in later if i not in results)])
-        return replace(self, moves=moves, results=results, labels=(), beyond=beyond)
+        return replace(self, moves=moves, results=results, labels=(), beyond=beyond, is_cut=True)
 
 
 class Node(NamedTuple):

@@ -36,6 +36,7 @@ from exactgames.explore.programs.roots import Changes, Variables
 from exactgames.explore.programs.set_layout import layout
 from exactgames.explore.programs.snapshot import MISSING, Holder
 from exactgames.explore.programs.stand_ins.cells import Cells
+from exactgames.explore.programs.stand_ins.coins import Coin
 from exactgames.explore.programs.stand_ins.decks import DealtCard, Deck, Decks
 from exactgames.explore.programs.stand_ins.fields import UnreadField
 from exactgames.explore.programs.stand_ins.hands import HandIterator, Pool, SortedHand, UnreadDie
@@ -49,6 +50,7 @@ from exactgames.explore.replay.dependent_uniforms import Tangle
 from exactgames.explore.replay.uniform import WHOLE, Linear, Uniform
 from exactgames.explore.tracing.coded import LONGEST_CODED, Coded, Codes
 from exactgames.explore.tracing.opaque import is_stand_in
+from exactgames.explore.tracing.quotients import Quotient
 from exactgames.explore.tracing.reals import Total
 from exactgames.explore.tracing.tracers import TRACED, Tracer, specimen
 from exactgames.numbers.reading import is_sympy
@@ -243,6 +245,7 @@ class Freezer:
             decks.card_type: self._card,
         }
         self._parts |= {kind: kind.parts for kind in (Deck, UnreadField, RangeDraw, UnreadChoice, Blank, Cells)}
+        self._parts |= {Coin: Coin.parts, Quotient: Quotient.parts}
         self._parts |= dict.fromkeys(_IN_SEQUENCE, self._to_come)
         self._being_read: list[tuple[object, int]] = []
         self._tangled: dict[Tangle, list[int]] = {}  # the places of the draws that have been met

@@ -1,7 +1,6 @@
 """What the judge of growth asks of a program besides: its cost in steps, and the depth of its games."""
 
 import math
-from exactgames.explore.programs.merging import Merging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
@@ -11,10 +10,10 @@ from exactgames.errors import LimitError
 from exactgames.explore.guards.growth import GrowthWatch, Overgrown
 from exactgames.explore.programs.advice import advice
 from exactgames.explore.programs.draws import Sampler
+from exactgames.explore.programs.merging import Merging
 from exactgames.explore.programs.observed_state import Departure, Sighting
 from exactgames.explore.programs.random_runs import wander
 from exactgames.explore.programs.runs import too_long
-from exactgames.explore.programs.teaching import Teacher
 from exactgames.explore.reach import Reach
 from exactgames.explore.tracing.commands import Vector
 from exactgames.runtime.limits import how_to_raise, limit
@@ -55,6 +54,10 @@ class Outgrown(LimitError):
     """The game is so large that it is worth looking for its structure."""
 
 
+class Unending(Overgrown):
+    """Exploring has come to a limit far from the start, so the states may well have no end."""
+
+
 class ProgramGrowth(GrowthWatch):
     """A watch that gives up early on a program with too many states, or caps a count that makes them endless."""
 
@@ -70,6 +73,7 @@ class ProgramGrowth(GrowthWatch):
         self.teacher, self.runner, self.states, self.sampler = teacher, teacher.runner, states, sampler
         self._longest = longest  # of the random games so far, in choices
         self._is_listed = isinstance(states, list)  # and else explored a level at a time, which is quick to its limit
+        self._depth = 0
         self._first_step = self.runner.steps
         self._most_states, self._most_draws, self._most_steps = limit("states"), limit("draws"), limit("steps")
         self._patience = PATIENCE if self.runner.may_seek_structure else math.inf
@@ -90,6 +94,7 @@ class ProgramGrowth(GrowthWatch):
                 size, level * (found - place)
             ):
                 depth = level
+        self._depth = max(self._depth, depth)
         if self.runner.steps > self._patience * min(MOST_PATIENCE, max(1, place / (1 + 2 * len(self.teacher.commands)))):
             raise Outgrown
         if found > self._most_states:
@@ -185,4 +190,4 @@ class ProgramGrowth(GrowthWatch):
                 if shape.visit.before and not shape.is_ending
             ]
         sample = sample[:: max(1, len(sample) // STATES_INSPECTED)]
-        raise Overgrown(f"{problem}\n{advice(self.teacher, sample)}\nIf it can be done: {how_to_raise(name)}")
+        raise (Unending if self._depth > LEAST_FAR // 2 else Overgrown)(f"{problem}\n{advice(self.teacher, sample)}\nIf it can be done: {how_to_raise(name)}")

@@ -1,5 +1,6 @@
 """What rewritten code calls. The names are those that `rewriting` writes."""
 
+import operator
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -24,6 +25,7 @@ from exactgames.explore.programs.stand_ins.wording import Wording, joined
 from exactgames.explore.replay.uniform import NOT_LINEAR, Linear, turns_down_a_draw
 from exactgames.explore.tracing.coded import Coded
 from exactgames.explore.tracing.opaque import is_stand_in, look_at
+from exactgames.explore.tracing.quotients import Quotient
 from exactgames.explore.tracing.reals import Total, is_rounded
 from exactgames.explore.tracing.tracers import TRACED, Tracer, specimen, uncoded
 from exactgames.explore.tracing.transparency import takes_tracers
@@ -39,7 +41,7 @@ LONG_LOOP = 5  # passes after the first
 
 _WANTS_AN_INT = re.compile(r"(?<!')\bint(eger)?\b")
 _STAND_INS = re.compile(
-    r"\b(Tracer|Total|History|Array|Transcript|Unread[A-Z]\w+|RangeDraw|Blank|Cells|Coded|SortedHand|Wording|Unusable)\b"
+    r"\b(Tracer|Total|History|Array|Transcript|Unread[A-Z]\w+|RangeDraw|Blank|Cells|Coded|Coin|Quotient|SortedHand|Wording|Unusable)\b"
 )
 
 
@@ -77,7 +79,7 @@ class Hooks:
     def take(self, plan: Plan) -> None:
         """Get ready for each numbered place in the code, once all of it is rewritten."""
         ledger, pools = self._runner.ledger, self._runner.pools
-        self.stops = [False] * len(plan.loops)  # whether runs merge at the head of each loop
+        self.stops = [plan.by_passes and loop.is_open for loop in plan.loops]  # whether runs merge at the head of each loop
         self.iterators: list[Operator] = [iter] * len(plan.loops)
         self.sums = [with_transcripts(operation, ListOrigin(ledger)) for operation in plan.sums]
         self.lists = [ListOrigin(ledger, pools) for _ in range(plan.lists)]
@@ -89,6 +91,10 @@ class Hooks:
         kind, runner = type(items), self._runner
         is_lasting = kind is range or kind is str or (kind in (list, tuple) and id(items) in runner.known)
         return Passes(items) if is_lasting and items[LONG_LOOP:] and runner.ledger.is_open() else iter(items)  # type: ignore[index,arg-type]
+
+    def whole(self, value: Any) -> object:
+        """Return an end of a range."""
+        return value if type(value) is Tracer else operator.index(value)
 
     def before_call(self, function: object, arguments: tuple[object, ...]) -> None:
         """See to it that no tracer goes to code which might tell it from a number, and not say so."""
@@ -117,7 +123,7 @@ class Hooks:
             hope.hold()
         if ledger.is_number(value):
             return hope.is_held and ledger.is_open()
-        return issubclass(kind, Linear) or (is_stand_in(value) and not issubclass(kind, FaceDown))
+        return issubclass(kind, Linear) or (is_stand_in(value) and not issubclass(kind, FaceDown | Quotient))
 
     def unread(self, site: int, value: object, form: str) -> Wording:
         if is_number := self._runner.ledger.is_number(value := uncoded(value)):

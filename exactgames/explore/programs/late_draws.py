@@ -17,11 +17,13 @@ from types import BuiltinFunctionType, FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from exactgames.explore.programs.draws import CARD, FEW_ORDERS, SIDE
+from exactgames.explore.programs.freezing import Label
 from exactgames.explore.programs.rewriting.plan import Operator
+from exactgames.explore.programs.stand_ins.coins import Coin
 from exactgames.explore.programs.stand_ins.decks import NO_DECK, Dealt, FaceDown
 from exactgames.explore.programs.stand_ins.late import Blank, Options, RangeDraw, UnreadChoice
 from exactgames.explore.replay.trail import Rerun
-from exactgames.explore.tracing.opaque import is_stand_in
+from exactgames.explore.tracing.opaque import Opaque, is_stand_in
 from exactgames.explore.tracing.tracers import Tracer, specimen
 
 if TYPE_CHECKING:
@@ -29,7 +31,9 @@ if TYPE_CHECKING:
     from exactgames.explore.programs.runs import Runner
 
 NOW = object()  # in place of a stand-in, for a draw that is decided at once
-MAY_BE_LATE = frozenset({"randint", "randrange", "choice", "choices", "RandomState randint"})
+SPAN = Label()  # begins what a state holds of a draw whose value is a slot
+_UNIFORM = frozenset({"random", "RandomState random", "RandomState rand", "Generator random"})
+_FROM_A_LIST = frozenset({"randint", "randrange", "choice", "choices", "RandomState randint"})
 
 MANY_NUMBERS = 12  # a range with more is left undecided even in a small game
 MOST_OPTIONS = 1000
@@ -78,11 +82,15 @@ class LateDraws:
         self._runner, self._draws, self._plan = runner, runner.draws, runner.plan
         self._given_up: set[tuple[type, Hashable]] = set()
         self._is_hopeless = self._sums_in_loops = False
+        self.are_slots = False  # as in a proof, where a range may have any length
         self._many: set[Hashable] = set()  # the sites that have had many draws unread at once
         self._options: dict[Hashable, Options] = {}
         self.script: Mapping[int, object] = {}  # by call, while the untouched program is played
         self.begin()
         runner.entries.add(id(LateDraws._sum.__code__))
+
+    def may_be_late(self, name: str) -> bool:
+        return name in _FROM_A_LIST or (name in _UNIFORM and self._plan.by_passes)
 
     def begin(self) -> None:
         self._calls = 0
@@ -114,6 +122,10 @@ class LateDraws:
         if runner.ledger.thread != get_ident() or (options and name != "choices"):
             return NOW
         site, ends = runner.site_of(sys._getframe(2)), range_of(name, given)
+        if name in _UNIFORM:
+            return NOW if given or (Coin, site) in self._given_up else Coin(self, site, self._draws.unit())  # type: ignore[arg-type]
+        if self.are_slots:
+            return self._from_a_slot(*ends) if ends and ends[0] < ends[1] else NOW
         least = 1 if is_keen else MANY_NUMBERS + 2
         if ends and (RangeDraw, site) not in self._given_up and ends[1] - ends[0] >= least:
             self._ranges[call] = ends
@@ -137,6 +149,11 @@ class LateDraws:
         self._draws.require_few(int(count))
         return [self._unread(site, found, is_next=True) for _ in range(count)]
 
+    def _from_a_slot(self, first: Any, beyond: Any) -> object:
+        """Stop at a state whose last number is the value of the draw. Whoever reads that state gives it each in turn."""
+        self._draws.offer_to_stop(held := [SPAN, first, beyond, first])
+        return held[-1]
+
     def _scripted(self, name: str, given: tuple[Any, ...], options: Mapping[str, Any]) -> object:
         """Return what the untouched program gets. Its call must be able to give that."""
         count = options.get("k", 1) if name == "choices" else 1
@@ -148,7 +165,7 @@ class LateDraws:
             self._runner.mismatch()
         return values if name == "choices" else values[0]
 
-    def is_below(self, draw: RangeDraw, below: Any, above: Any) -> bool:
+    def is_below(self, draw: Opaque, below: Any, above: Any) -> bool:
         if self._runner.ledger.thread != get_ident():  # in a key or a cached function
             draw.look()
         choice = self._draws.replay(SIDE)

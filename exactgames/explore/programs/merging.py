@@ -51,6 +51,11 @@ class Merging:
         self._endings: dict[Hashable, Vector] = {}
         self._fold_at, self._check_at = FIRST_FOLDING_LEVEL, FIRST_SLICING_CHECK
 
+    def forgo(self) -> None:
+        """Merge nothing but endings from now on."""
+        self.may_slice = self.may_fold = False
+        self.begin()
+
     def end(self) -> None:
         """Note the shapes that this attempt has added, however it has ended."""
         self._kept += [shape.kept for shape in self._shapes[len(self._kept) :]]

@@ -77,3 +77,4 @@ class Sighting(NamedTuple):
     is_keyed: bool = False
     is_within_a_pass: bool = False  # of a loop that has a key
     reads: Reads = NO_READS
+    loop: int | None = None  # at whose head it is

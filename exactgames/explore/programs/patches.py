@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 from exactgames.errors import RulesError
 from exactgames.explore.guards.generators import GLOBAL, is_incidental, origin
-from exactgames.explore.programs.late_draws import MAY_BE_LATE, NOW
+from exactgames.explore.programs.late_draws import NOW
 from exactgames.explore.replay.rng import NOT_OFFERED
 from exactgames.explore.tracing.opaque import Opaque
 from exactgames.explore.tracing.tracers import plain_within
@@ -105,7 +105,7 @@ class Patches:
     def drawing(self, name: str, real: Function, ours: Function, kind: str = PYTHONS) -> Function:
         """Return a generator's method, at which a run may stop before `ours` draws. `real` gets the generator too."""
         runner, pools, seeds, label = self.runner, self.runner.pools, self.runner.seeds, f"{kind} {name}"
-        late, may_be_late = runner.late, name in MAY_BE_LATE
+        late, may_be_late = runner.late, runner.late.may_be_late(name)
 
         def draw(generator: Any, /, *arguments: object, **options: object) -> object:
             if runner.thread != get_ident() or not (generator is GLOBAL or self._is_the_games(generator)):

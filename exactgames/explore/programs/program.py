@@ -19,6 +19,7 @@ from exactgames.explore.programs.patches import Patches
 from exactgames.explore.programs.rewriting.compiling import definition_of, rewritten
 from exactgames.explore.programs.rewriting.displays import may_divide_by_zero
 from exactgames.explore.programs.rewriting.mutations import mutations, outer_names
+from exactgames.explore.programs.rewriting.plan import Plan
 from exactgames.explore.programs.runs import Runner
 from exactgames.explore.programs.snapshot import World
 from exactgames.explore.reach import Reach, module_is_users
@@ -140,14 +141,14 @@ class Program:
         floats: FloatReader,
         key: Callable[..., object] | None = None,
         is_patched: bool = True,
-        seeks_structure: bool = False,
+        plan: Plan | None = None,
     ) -> None:
         if not has_columns():
             raise RulesError(
                 "Python was started with -X no_debug_ranges or PYTHONNODEBUGRANGES, which drops the positions in "
                 "code by which exactgames follows a simulation. Start it without that."
             )
-        self._is_patched, self._seeks_structure = is_patched, seeks_structure
+        self._is_patched, self._plan = is_patched, plan or Plan()
         with ONE_AT_A_TIME:  # so that no function has another search's code
             self._prepare(roots, most_replays, floats, key)
 
@@ -156,9 +157,8 @@ class Program:
     ) -> None:
         self.reach = reach = whole_reach(roots)
         self.world = World(reach)
-        self.runner = runner = Runner(reach, self.world, most_replays, floats, self._is_patched)
+        self.runner = runner = Runner(reach, self.world, most_replays, floats, self._is_patched, self._plan)
         self._codes: list[tuple[FunctionType, CodeType, CodeType]] = []
-        runner.plan.seeks_structure = self._seeks_structure
         runner.plan.users_names = _users_names(reach)
         runner.plan.shows_with_effects = _shows_with_effects(reach)
         runner.plan.reads_output = (

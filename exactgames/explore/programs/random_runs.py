@@ -9,7 +9,7 @@ from exactgames.explore.programs.draws import CARD, SIDE, Sampler
 from exactgames.explore.programs.observed_state import START, Departure, Sighting, Visit
 from exactgames.explore.programs.pools import PLACE, Rolled
 from exactgames.explore.programs.runs import Runner
-from exactgames.explore.programs.shapes import STUCK
+from exactgames.explore.programs.shapes import BEYOND, STUCK
 from exactgames.explore.programs.stand_ins.decks import Dealt
 from exactgames.explore.replay.polytopes import inner_cube
 from exactgames.explore.replay.trail import Branching
@@ -37,7 +37,7 @@ def wander(runner: Runner, sampler: Sampler, most_steps: int, see: Callable[[Sig
         runner.steps += 10
         if sighting.result:
             ended.append(sighting.visit())
-        return True if ended or sighting is STUCK or runner.steps > last_step else None
+        return True if ended or sighting is STUCK or sighting is BEYOND or runner.steps > last_step else None
 
     runner.observe, draws.sampler, draws.path, draws.ahead = observe, sampler, [], iter(())
     try:

@@ -11,6 +11,7 @@ import inspect
 import itertools
 import math
 import random
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
@@ -37,6 +38,7 @@ ROUNDS_BEFORE_WIDENING = 3
 MOST_ROUNDS = 30
 
 _SCOPES = *SCOPES, ast.comprehension
+_DRAW_COUNTS = {"poisson": 1, "negative_binomial": 2, "binomial": 2, "geometric": 1}  # with their parameters
 _FIXED = [(TRUTH, (bool, any, all, random.random)), (COUNT, (len, abs))]
 
 
@@ -190,6 +192,8 @@ class _RangeAnalysis:
             return COUNT
         if isinstance(callee, FunctionType):
             return _returned(callee, given, options, self)
+        if getattr(callee, "__name__", None) in _DRAW_COUNTS and callee is getattr(sys.modules.get("numpy.random"), callee.__name__, None):
+            return COUNT if len(given) + len(options) <= _DRAW_COUNTS[callee.__name__] and "size" not in options else None  # type: ignore[attr-defined]
         if options or callee is None:
             return None
         if callee in (max, min) and len(given) > 1:

@@ -26,14 +26,14 @@ from exactgames.explore.programs.freezing import Freezer, Frozen, Label, Unfreez
 from exactgames.explore.programs.hooks import LONG_LOOP, Hooks
 from exactgames.explore.programs.idle_loops import PASSES_BETWEEN_LOOKS, Idling
 from exactgames.explore.programs.keys import Hidden, Key
-from exactgames.explore.programs.late_draws import LateDraws
+from exactgames.explore.programs.late_draws import SPAN, LateDraws
 from exactgames.explore.programs.observed_state import START, Departure, Sighting, Visit
 from exactgames.explore.programs.pools import Pools
 from exactgames.explore.programs.rewriting.liveness import Standings
 from exactgames.explore.programs.rewriting.plan import Plan
 from exactgames.explore.programs.roots import Changes, Variables
 from exactgames.explore.programs.seeds import Seeds
-from exactgames.explore.programs.shapes import STUCK
+from exactgames.explore.programs.shapes import BEYOND, STUCK
 from exactgames.explore.programs.sites import Layout, Site
 from exactgames.explore.programs.slots import Reading, Slots, reading_of_result, with_hidden
 from exactgames.explore.programs.snapshot import World
@@ -153,8 +153,10 @@ class Runner:
     observe: Callable[[Sighting], object]
     call: Call
 
-    def __init__(self, reach: Reach, world: World, most_replays: int, floats: FloatReader, is_contained: bool) -> None:
-        self.world, self.plan = world, Plan()
+    def __init__(
+        self, reach: Reach, world: World, most_replays: int, floats: FloatReader, is_contained: bool, plan: Plan
+    ) -> None:
+        self.world, self.plan = world, plan
         self.known: dict[int, object] = dict(world.objects)
         self.draws = Draws(most_replays, reach, floats, self)
         self.rng = self.keep(OwnGenerator(self.draws))
@@ -207,6 +209,7 @@ class Runner:
     def take_plan(self) -> None:
         """Get ready to run, once everything is rewritten."""
         self.hooks.take(self.plan)
+        self.ledger.reals.has_quotients = self.plan.by_passes
         self.slots.take(self.plan.counted.values())
         self.has_stand_ins = not self.plan.is_nosy
         self.freezer.codes = Codes() if self.plan.seeks_structure else None
@@ -230,6 +233,10 @@ class Runner:
         if self.has_stand_ins:
             self.has_stand_ins = False
             self.learn()
+
+    def go_beyond(self) -> NoReturn:
+        """End a run whose draw has a value too rare to be explored."""
+        self.draws.abandon(Stopped(self.observe(BEYOND)))
 
     def mismatch(self) -> NoReturn:
         self.draws.abandon(Mismatch(calling_line()))
@@ -349,7 +356,7 @@ class Runner:
 
     def notice_long_loops(self) -> None:
         """At a state within a long loop, begin again with that loop's place as a number. Else each pass has a shape."""
-        if self.key is not None or not self.has_stand_ins:
+        if self.key is not None or not self.has_stand_ins or self.slots.takes_all:
             return
         held = [level.variables.get(name) for level in self._stack() for name in level.standing.stop.held]
         if any(type(iterator) in _IN_ORDER and length_hint(iterator) >= LONG_LOOP for iterator in held):
@@ -465,6 +472,8 @@ class Runner:
             raise draws.signal
         if not self.has_arrived:
             return self._arrive(held)
+        if self.plan.by_passes and type(held) is list and held[0] is not SPAN:
+            return None
         try:
             stack = self._stack(2)
             is_in_scope = key is not None and key.is_in_scope(stack)
@@ -479,7 +488,7 @@ class Runner:
         reading = self.slots.read(frozen, lambda: self._anchors(frozen, stack))
         if key and hidden:
             reading = with_hidden(reading, self.slots.read(hidden.inside, lambda: [None, *key.names]))
-        return self._sight(frozen, reading, stack, None, bool(hidden), is_in_scope and not hidden)
+        return self._sight(frozen, reading, stack, None, bool(hidden), is_in_scope and not hidden, loop)
 
     def _sight(
         self,
@@ -489,6 +498,7 @@ class Runner:
         result: Callable[[], Template] | None,
         is_keyed: bool = False,
         is_within: bool = False,
+        loop: int | None = None,
     ) -> None:
         draws, source, written, points = self.draws, self.visit, self._departure.written, self.points
         if next(draws.ahead, None):
@@ -508,10 +518,10 @@ class Runner:
             return Visit(source, choices, points, depth, reading.holes, values, rewritten, pools, decks, cards)
 
         reads = self.pools.reads(pools) if has_pools else NO_READS
-        sighting = Sighting(reading, visit, stack, result, is_keyed, is_within, reads)
+        sighting = Sighting(reading, visit, stack, result, is_keyed, is_within, reads, loop)
         if (answer := self.observe(sighting)) is not None:
             draws.abandon(Stopped(answer))
-        self.visit, draws.path, self.wake = visit(), [], NEVER
+        self.visit, draws.path, self.wake = visit(), [], self._first_stop()
         if has_pools:
             self.pools.rebase(pools)
 
@@ -544,7 +554,11 @@ class Runner:
         if self.pools.is_wanted:
             self.pools.rebase(self.visit.pools)
         draws.ahead = iter([x for x in draws.path if x.call != CARD] if draws.has_dealt else draws.path.copy())
-        self.wake = self._made_at[len(draws.path) - 1] + 1 if draws.path else NEVER
+        self.wake = self._made_at[len(draws.path) - 1] + 1 if draws.path else self._first_stop()
+
+    def _first_stop(self) -> int:
+        """Return the count of points from which a move that has made no choice may stop."""
+        return self.points + 1 if self.plan.by_passes else NEVER
 
     def _end(self, result: object) -> None:
         if not self.has_arrived:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
-from typing import cast
+from typing import TypeVar, cast
 
 from exactgames.chain.moves import State, UserFunction
 from exactgames.errors import ExactGamesError, LimitError, RulesError
@@ -43,6 +43,8 @@ from exactgames.runtime.limits import how_to_raise, limit
 from exactgames.runtime.progress import progress
 from exactgames.runtime.usercode import blame
 
+T = TypeVar("T")
+
 PILOTS = 12  # random games that must pass before exploring, since what they teach costs no exploration
 PILOT_STEPS = 20_000
 TRIAL_GAMES = 200
@@ -65,6 +67,7 @@ def _way_past(signal: Abandon, most_replays: int) -> str:
     return f" {how_to_raise('replays')}" if is_in_reach else ""
 
 
+_RARE_VALUES = "The rarest values of its draws are left out. More digits= take more of them in."
 _ENDED = Node(None, ())
 
 
@@ -81,6 +84,7 @@ class Search:
     until: UserFunction | None = None
     is_replayed = True
     _teacher: Teacher
+    _number_of: Callable[[Vector], int | None]
 
     def __init__(
         self, program: Program, call: Call, guarded_games: int, check_turn: Callable[[], None] | None = None
@@ -96,7 +100,22 @@ class Search:
         self._in_part: tuple[int, str] | None = None  # how many states to explore, if not all, and why
 
     def found(self) -> Found:
-        """Return the chain. Whatever is learnt on the way, only the work that it spoils is done again."""
+        """Return the chain."""
+        return self.settled(lambda _: self._attempt())
+
+    def found_in_part(self, count: int, read: Callable[[Teacher, Sequence[Vector]], T]) -> tuple[Found, T]:
+        """Return the first so many states of the chain, none merged, and what `read` makes of their commands."""
+
+        def attempt(teacher: Teacher) -> tuple[Found, T]:
+            self._merging.forgo()
+            self._in_part, teacher.always_traces = (count, ""), True
+            return self._attempt(), read(teacher, cast("list[Vector]", self._explorer.states))
+
+        self._is_wide = False
+        return self.settled(attempt)
+
+    def settled(self, attempt: Callable[[Teacher], T]) -> T:
+        """Return what an attempt gives once it learns nothing more. Only the work that is spoilt is done again."""
         runner, reals, spoilt = self.runner, self.runner.ledger.reals, Learnt
         while True:
             runner.is_searching = True
@@ -113,12 +132,9 @@ class Search:
                     self._teacher.compose()
                 self._merging.begin()
                 try:
-                    found = self._attempt()
+                    return attempt(self._teacher)
                 finally:
                     self._merging.end()
-                if any(hole.kind is float for result in found.results.values() for hole in result.holes):
-                    runner.draws.floats.include(reals.floats)  # and else no answer rests on how those were read
-                return found
             except Learnt as learnt:
                 if type(learnt) is Unfoldable:
                     self._merging.may_fold = False
@@ -149,6 +165,10 @@ class Search:
     def _attempt(self) -> Found:
         runner, teacher, first_step = self.runner, self._teacher, self.runner.steps
         found, states, totals = self._by_levels() if self._is_wide and not self._merging.is_used else self._one_by_one()
+        if (rare := self._number_of((teacher.shapes.beyond.number,))) is not None:
+            found = replace(found, beyond=found.beyond | {rare}, reason=found.reason or _RARE_VALUES)
+        if not isinstance(states, list):
+            states.finish()  # type: ignore[attr-defined]
         if teacher.is_symbolic:
             require_one_sign("The chances", (divide(w, row.divisor) for row in found.rows for w in row.weights))
         if runner.key:
@@ -161,6 +181,8 @@ class Search:
                 shape = teacher.shapes[states[ambiguity.args[0]][-1]]
                 totals.need(shape, [totals.wanted[shape][ambiguity.args[1][0]]])
         CrossCheck(self.program, teacher.shapes, self._sampler).check(self._guarded_games, GUARD_STEPS)
+        if any(hole.kind is float for result in found.results.values() for hole in result.holes):
+            runner.draws.floats.include(runner.ledger.reals.floats)  # and else no answer rests on how those were read
         if not (teacher.has_reads and any(each.reads for each in found.moves)):
             return found
         moves, merged = with_ties(found.moves, teacher.is_symbolic)
@@ -183,7 +205,7 @@ class Search:
         teacher, start = self._teacher, (self._teacher.shapes.start.number,)
         self._explorer = explorer = Explorer(start, self, Reach([]), None, sys.maxsize, self._watch)
         states, nodes = cast("list[Vector]", explorer.states), explorer.nodes
-        standing_for = self._merging.standing_for
+        standing_for, self._number_of = self._merging.standing_for, explorer.numbering.get
         self._level = self._level_ends = self._look_at = self._steps_at_look = 0
 
         def mostly_end() -> bool:
@@ -214,6 +236,7 @@ class Search:
         teacher.always_traces = True  # so that its trees lead to every command
         levels = Levels([(teacher.shapes.start.number,)], teacher)
         states = levels.states
+        self._number_of = states.number_of
 
         def mostly_end() -> bool:
             return self._mostly_end(lambda state: (i := states.number_of(state)) is not None and i < levels.explored)
@@ -245,7 +268,6 @@ class Search:
             totals = Totals(self.runner.slots, levels.used, not self._is_turn)
             moves = MoveArrays(levels, totals)
             results = self._results((i, states.item(i)) for i in (moves.rows.kinds == 0).nonzero()[0].tolist())
-            states.finish()
             return Found(moves, results, self._labels(states), False), states, totals
         self._is_wide, self._composes = False, True
         raise Reshaped if self._in_part is None else _Large
@@ -275,7 +297,8 @@ class Search:
         if teacher.shapes[vector[-1]].is_ending:
             return _ENDED
         if numbering is not explorer.numbering:  # a second look, to see what the code itself does
-            return Node(teacher.taught(vector) if vector[-1] != teacher.shapes.stuck.number else None, ())
+            stays = teacher.shapes.stuck.number, teacher.shapes.beyond.number
+            return Node(teacher.taught(vector) if vector[-1] not in stays else None, ())
         if (place := len(explorer.nodes)) >= self._level_ends:
             self._level, self._level_ends, self._look_at = self._level + 1, len(explorer.states), place
             self._merging.look_at_level(self._level, cast("list[Vector]", explorer.states[place:]))
@@ -289,7 +312,7 @@ class Search:
 
     def _change_method_if_large(self, explored: int) -> None:
         states, teacher = cast("list[Vector]", self._explorer.states), self._teacher
-        if len(states) < STATES_BEFORE_COMPOSING or not self.runner.slots.kept or teacher.has_reads:
+        if len(states) < STATES_BEFORE_COMPOSING or self.runner.plan.by_passes or not self.runner.slots.kept or teacher.has_reads:
             return
         if not self._composes:
             self._composes = True

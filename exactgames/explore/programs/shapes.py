@@ -25,6 +25,7 @@ _SHOWN = frozenset({int, bool, str, float, type(None)})
 
 BEGINNING = Sighting(Reading("start", "start", [], [], []), lambda: START)  # before any of the program has run
 STUCK = Sighting(Reading("stuck", "stuck", [], [], []), lambda: START)  # in a loop that neither draws nor ends
+BEYOND = Sighting(Reading("unexplored", "unexplored", [], [], []), lambda: START)  # after a draw's rarest values
 
 
 def shown(value: object) -> str | None:
@@ -56,8 +57,8 @@ class ProgramShape(Shape):
     """A shape of a program's states. A run comes to any of them by its `visit`, and then fills the slots."""
 
     __slots__ = (
-        "_label", "_numbers", "_repeats", "arrivals", "floors", "frame", "holes", "is_within_a_pass", "result",
-        "rivals", "untraced", "visit", "visits",
+        "_label", "_numbers", "_repeats", "arrivals", "floors", "frame", "holes", "is_within_a_pass", "loop",
+        "result", "rivals", "untraced", "visit", "visits",
     )  # fmt: skip
 
     def __init__(self, number: int, sighting: Sighting) -> None:
@@ -67,6 +68,7 @@ class ProgramShape(Shape):
         reals = frozenset(k for k, hole in enumerate(self.holes) if type(specimen(numbers[hole.place])) is not int)
         super().__init__(number, len(self.holes), reals, is_ending=self.result is not None)
         self.visit, self.is_within_a_pass = sighting.visit(), sighting.is_within_a_pass
+        self.loop = sighting.loop
         self._label = (
             _label_parts(sighting.stack, sighting.reading)
             if sighting.stack
@@ -100,6 +102,10 @@ class ProgramShape(Shape):
         return numbers
 
     @property
+    def line(self) -> str:
+        return str(self._label[0])
+
+    @property
     def label_parts(self) -> list[LabelPart]:
         return [part for part in self._label if isinstance(part, str) or part[1] in self.kept]
 
@@ -108,13 +114,13 @@ class ProgramShape(Shape):
 
 
 class Shapes(list[ProgramShape]):
-    """The shapes that have been sighted, by number. The first is the start, and the second is being stuck."""
+    """The shapes that have been sighted, by number. The first are the start, being stuck, and being unexplored."""
 
     def __init__(self, slots: Slots) -> None:
         self._slots = slots
         self.by_key: dict[Hashable, ProgramShape] = {}
         self._counts: Counter[Hashable] = Counter()
-        self.start, self.stuck = self.of(BEGINNING), self.of(STUCK)
+        self.start, self.stuck, self.beyond = self.of(BEGINNING), self.of(STUCK), self.of(BEYOND)
 
     def of(self, sighting: Sighting) -> ProgramShape:
         frame, key, numbers, _, _ = sighting.reading

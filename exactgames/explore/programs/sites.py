@@ -28,6 +28,7 @@ Put: TypeAlias = Callable[[Any, list[Any], int, object], object]
 
 FEW_ITEMS = 8  # of a sequence, for each to be learnt about on its own
 COUNT = f"{OURS}count"  # begins the name of a length or a sum that a stand-in keeps
+CARDS_LEFT = f"{COUNT} of cards"
 
 _LIST_ITERATOR: type = type(iter([]))
 _COPIED = (list, tuple, dict)  # the types in which a library's object may show copies of its contents
@@ -148,7 +149,7 @@ def _accesses(container: Any, parts: Sequence[object], freezer: Freezer) -> list
     if kind is _LIST_ITERATOR and type(container.__reduce__()[1][0]) is list:
         return [Access(None, _item_to_come)] * count
     if kind is Deck:
-        return [_FIXED, Access(f"{COUNT} of cards"), *[_FIXED] * (count - 2)]
+        return [_FIXED, Access(CARDS_LEFT), *[_FIXED] * (count - 2)]
     if kind is RangeDraw or kind is Cells:
         return [Access(f"{OURS}{kind.__name__}"), _COPY]
     if kind in (MethodType, BuiltinFunctionType, Blank):

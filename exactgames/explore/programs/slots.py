@@ -14,7 +14,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from exactgames.explore.programs.freezing import Frozen, spelt
-from exactgames.explore.programs.sites import COUNT, Layout, Site, holder_parts
+from exactgames.explore.programs.sites import CARDS_LEFT, COUNT, Layout, Site, holder_parts
 from exactgames.explore.tracing.opaque import Learnt
 from exactgames.explore.tracing.reals import LARGEST_FLOAT, Marks, Real, Total
 from exactgames.explore.tracing.trace import Thresholds
@@ -110,6 +110,7 @@ class Slots:
         self.kept: set[int] = set()
         self.plain: set[int] = set()  # kept, and never traced
         self.traces_kept = True
+        self.takes_all = False  # the whole numbers for slots, since any may depend on a parameter
         self._feeders: defaultdict[int, dict[int, Site]] = defaultdict(dict)
         self.caps: dict[str, Real] = {}
         self._caps_tried: Counter[str] = Counter()
@@ -129,6 +130,10 @@ class Slots:
     def _is_slot(self, site: Site) -> bool:
         if site.family in self._fixed or not self._runner.has_stand_ins:
             return False
+        if self._runner.key and site.name.startswith(CARDS_LEFT):
+            return False
+        if self.takes_all and site.kind is int:
+            return True
         may_count = site.is_item and self._runner.plan.counts_items
         return self.is_counted(site) or (site.name in self._varying and (self.can_keep(site) or may_count))
 

@@ -10,7 +10,7 @@ from exactgames.errors import LimitError
 from exactgames.explore.programs.draws import Costly
 from exactgames.explore.programs.observed_state import Departure, Sighting, Visit
 from exactgames.explore.programs.runs import Runner
-from exactgames.explore.programs.shapes import STUCK, ProgramShape, Shapes
+from exactgames.explore.programs.shapes import BEYOND, STUCK, ProgramShape, Shapes
 from exactgames.explore.programs.slots import NO_MARKS, Hole
 from exactgames.explore.programs.stand_ins.hands import NO_READS
 from exactgames.explore.programs.ways import Listing, Way, Ways, no_ways
@@ -87,8 +87,8 @@ class Teacher:
         self._ways: dict[Tree[Command], Ways] = {}  # that the commands of each tree are made of
         self._checks_at_once = may_misread_tracers(runner.draws.reach)
         self._most_steps = limit("steps") // 4
-        stays = self.shapes.stuck
-        stays.tree.add((), Guard(), Command(stays, (), Guard(), stuck(0), [Update(stays, ())]))
+        for stays in self.shapes.stuck, self.shapes.beyond:
+            stays.tree.add((), Guard(), Command(stays, (), Guard(), stuck(0), [Update(stays, ())]))
 
     def refresh(self) -> None:
         """Bring the shapes and commands up to date, now that more slots are kept."""
@@ -284,7 +284,7 @@ class Teacher:
             runner.check_ending()
         _, _, _, holes, values = sighting.reading
         terms = tuple([x if type(x) is int else self._term(trace, x, hole) for x, hole in zip(values, holes)])
-        reads = runner.pools.reads([]) if sighting is STUCK else sighting.reads
+        reads = runner.pools.reads([]) if sighting is STUCK or sighting is BEYOND else sighting.reads
         shape = self.shapes.of(sighting)
         if self._credit < FIRST_CREDIT and shape.kept and not self.always_traces:
             self._keep_visit(shape, sighting)

@@ -1,9 +1,11 @@
 """A program's result, with holes where it held tracers."""
 
 import copy
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import zip_longest
 from typing import NamedTuple, NoReturn
 
 from gmpy2 import mpq
@@ -97,9 +99,12 @@ class Template(NamedTuple):
         return Template(shape, tuple(hole for hole, value in zip(self.holes, values) if value is None), self.shared)
 
     def mapped(
-        self, function: Callable[[object], object], numbers: Sequence[Affine]
+        self, function: Callable[[object], object], numbers: Sequence[Affine], least: Sequence[mpq | None] = ()
     ) -> "tuple[Template, list[Affine]]":
-        """The function's result, where the holes stand for these `numbers`. It raises `Looked` if it needs them."""
+        """The function's result, where the holes stand for these `numbers`. It raises `Looked` if it needs them.
+
+        Each may be known to be at `least` something.
+        """
 
         def looked(*_: object) -> NoReturn:
             raise Looked
@@ -107,9 +112,11 @@ class Template(NamedTuple):
         reals = Reals(FloatReader())
         reals.kinds |= STAND_INS  # which the function gets for the result's other numbers
         trace = Trace((), frozenset(), {}, looked, reals)
-        tracers = [
-            Total(reals, hole.kind(1), number, Marks(), trace, frozenset()) for hole, number in zip(self.holes, numbers)
-        ]
+        tracers = []
+        for hole, number, low in zip_longest(self.holes, numbers, least):
+            above = None if low is None else math.ceil(low) - 1
+            value = hole.kind(1 if above is None else above + 1)
+            tracers.append(Total(reals, value, number, Marks(above), trace, frozenset()))
         known = {id(part): part for part in self.shared}
         try:
             result = function(self.holding(tracers))

@@ -36,6 +36,7 @@ class Reals:
 
     def __init__(self, floats: FloatReader) -> None:
         self.floats = floats
+        self.has_quotients = False  # that stand for chances which depend on the state
         self.kinds: set[type] = {int, bool, float, Fraction}
         if numpy := sys.modules.get("numpy"):
             self.kinds |= {numpy.int64, numpy.float64, numpy.bool_}

@@ -16,6 +16,7 @@ from typing import Any, NoReturn, Self, TypeAlias
 
 from exactgames.explore.tracing.coded import Coded
 from exactgames.explore.tracing.opaque import StandIn
+from exactgames.explore.tracing.quotients import Quotient
 from exactgames.explore.tracing.reals import Marks, Real, Total
 from exactgames.explore.tracing.terms import Affine, Term, size_of, slots_in
 from exactgames.explore.tracing.trace import Trace, whole_bound
@@ -53,6 +54,12 @@ def _arithmetic(operation: Operator, is_reflected: bool = False) -> Operator:
 
     def apply(tracer: "Tracer", other: Any) -> object:
         kind, trace = type(other), tracer._trace
+        if not is_whole and trace.reals.has_quotients and (kind is Tracer or (kind is int and is_reflected)):
+            top, bottom = (other, tracer) if is_reflected else (tracer, other)
+            if bottom > 0:
+                return Quotient(top, bottom)
+        if not is_whole and trace.reals.has_quotients and kind is int and other > 0 and tracer.is_kept():
+            return by_value(tracer, other) if is_reflected else Quotient(tracer, other)
         if divides and is_reflected:
             return by_value(tracer, other)
         if kind is Tracer and (divides or other._trace is not trace):
@@ -186,6 +193,7 @@ class Tracer(StandIn):
     __add__, __sub__, __mul__ = map(_arithmetic, (operator.add, operator.sub, operator.mul))
     __truediv__, __floordiv__, __mod__ = map(_arithmetic, (operator.truediv, operator.floordiv, operator.mod))
     __radd__, __rsub__, __rmul__ = (_arithmetic(sign, True) for sign in (operator.add, operator.sub, operator.mul))
+    __rtruediv__ = _arithmetic(operator.truediv, is_reflected=True)
     __lt__, __le__, __gt__, __ge__ = map(_comparison, (operator.lt, operator.le, operator.gt, operator.ge))
     __eq__, __ne__ = map(_comparison, (operator.eq, operator.ne))
     __index__ = __int__ = pinned
@@ -196,7 +204,7 @@ class Tracer(StandIn):
 
 for _name in "pow", "lshift", "rshift", "and", "or", "xor":
     setattr(Tracer, f"__{_name}__", _delegated(pow if _name == "pow" else getattr(operator, f"__{_name}__")))
-for _name in "pow", "lshift", "rshift", "and", "or", "xor", "truediv", "floordiv", "mod", "divmod":
+for _name in "pow", "lshift", "rshift", "and", "or", "xor", "floordiv", "mod", "divmod":
     setattr(Tracer, f"__r{_name}__", _delegated(getattr(operator, f"__{_name}__", divmod), is_reflected=True))
 
 TRACED = frozenset({Tracer, Total})

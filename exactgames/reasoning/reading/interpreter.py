@@ -4,12 +4,14 @@ import ast
 import builtins
 import inspect
 import linecache
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from operator import is_
 from types import FunctionType, MethodType, ModuleType
+from typing import Any
 
 from exactgames.chain.chain import Chain
 from exactgames.chain.game import Game
@@ -95,6 +97,13 @@ class Closure:
     node: Definition
     scope: Scope
     signature: inspect.Signature
+
+
+class InSymbols(ABC):
+    """A rule of our own making, which needs no interpreting since it can be put to a state in symbols."""
+
+    @abstractmethod
+    def in_symbols(self, paths: Paths, state: Any) -> object: ...
 
 
 class _Leaving(Exception):
@@ -196,6 +205,8 @@ class Interpreter:
         return Closure(node, Scope({}, frozenset(), None, function), signature.replace(parameters=parameters))
 
     def call(self, function: object, *arguments: object, **options: object) -> object:
+        if isinstance(function, InSymbols):
+            return function.in_symbols(self.paths, *arguments)
         if type(function) is partial:
             given = {key: lifted(value) for key, value in function.keywords.items()}
             return self.call(function.func, *map(lifted, function.args), *arguments, **given | options)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
+from gmpy2 import mpq
+
 from exactgames.expressions.evaluation import evaluate
 from exactgames.expressions.simplifying import negated, simplified
 from exactgames.expressions.trees import FALSE, Node, apply, free_names
@@ -23,6 +25,9 @@ class Unfollowed(Exception):
 class Judge(Protocol):
     def truth(self, facts: Sequence[Node], test: Node) -> bool | None:
         """That of a test which the facts are shown to decide."""
+
+    def example(self, facts: Sequence[Node]) -> dict[str, mpq] | None:
+        """A point at which the facts hold, if one is found."""
 
 
 class Need(NamedTuple):

@@ -13,10 +13,10 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 from exactgames.explore.programs.rewriting.plan import FIRST_MARK, Loop, Operator, Plan, Stop
-from exactgames.explore.programs.rewriting.recursion import InPlaceSum
+from exactgames.explore.programs.rewriting.recursion import InPlaceSum, Recursion
 from exactgames.explore.programs.rewriting.syntax import (
     HOOKS,
     OURS,
@@ -105,9 +105,9 @@ class Expressions:
         self.stop_for(self.new_loop(node), always)
 
     def new_loop(self, node: ast.stmt | ast.expr) -> int:
-        self.plan.loops.append(
-            Loop(self.scope.filename, node.lineno, node.end_lineno or node.lineno, isinstance(node, ast.FunctionDef))
-        )
+        is_function, last = isinstance(node, ast.FunctionDef), node.end_lineno or node.lineno
+        is_open = isinstance(node, ast.While) or (isinstance(node, ast.FunctionDef) and Recursion(node).recurs(node))
+        self.plan.loops.append(Loop(self.scope.filename, node.lineno, last, is_function, is_open))
         return len(self.plan.loops) - 1
 
     def stop_for(self, number: int, always: bool = False) -> None:
@@ -315,10 +315,37 @@ class Expressions:
             yield loop
         self.held.pop()
 
-    def _passes(self, node: Comprehension, loops: list[ast.For]) -> Iterator[None]:
+    def is_counted(self, items: ast.expr) -> TypeGuard[ast.Call]:
+        """Return whether a loop over this is to count its passes in variables, so that their number can be traced."""
+        if not (self.plan.by_passes and isinstance(items, ast.Call) and self.scope.is_one_of(items.func, range)):
+            return False
+        is_plain = not items.keywords and not any(isinstance(end, ast.Starred) for end in items.args)
+        return is_plain and (len(items.args) in (1, 2) or [*map(ast.unparse, items.args[2:])] in (["1"], ["-1"]))
+
+    @contextmanager
+    def counting(self, node: ast.stmt | ast.expr, target: ast.expr, items: ast.Call) -> Iterator[ast.While]:
+        """Go on inside a loop over a range, which has become a `while`."""
+        ends = self.in_order(items.args[:2] if items.args[1:] else [ast.Constant(0), *items.args])
+        step = -1 if "-1" in map(ast.unparse, items.args[2:]) else 1
+        place, end = (self.named(expression("hooks.whole(x)", x=x)) for x in list(map(self.pinned, ends)))
+        self.plan.counted[place] = "passes"
+        self.add(loop := ast.While(ast.Constant(True), [], []))
+        with self.into(loop.body):
+            self.head(node)
+            self.plan.loops[-1] = self.plan.loops[-1]._replace(counter=(place, end))
+            with self.under("x >= end" if step > 0 else "x <= end", x=place, end=end):
+                self.add(ast.Break())
+            self.emit("target = x", target=target, x=place)
+            self.emit("x += step", x=place, step=step)
+            yield loop
+
+    def _passes(self, node: Comprehension, loops: list[ast.For | ast.While]) -> Iterator[None]:
         """Yields once, inside the comprehension's innermost loop and conditions."""
         clause, depth = node.generators[len(loops)], len(loops)
-        items = self.value(clause.iter)
+        counted = clause.iter if self.is_counted(clause.iter) else None
+        if counted:
+            counted.args[:2] = map(self.pinned, self.in_order(counted.args[:2]))
+        items = ast.Constant(None) if counted else self.value(clause.iter)
         if not depth:  # all but the first iterable see the comprehension's own variables
             clause.iter = ast.Constant(None)
             targets = {n.id for c in node.generators for n in _stored(c.target)}
@@ -326,7 +353,7 @@ class Expressions:
             for part in ast.walk(node):
                 if isinstance(part, ast.Name):
                     part.id = renamed.get(part.id, part.id)
-        if node in self._unordered:
+        if node in self._unordered and not counted:
             site = self.plan.new_list()  # only for a number of its own
             items = expression("hooks.unordered(n, items)", n=site, items=items)
             node.elt = expression("hooks.summand(n, item)", n=site, item=node.elt)  # type: ignore[union-attr]
@@ -334,7 +361,7 @@ class Expressions:
         items = self.pinned(items)
         with (
             self._as_a_generator() if is_generator else nullcontext(),
-            self.looping(node, clause.target, items) as loop,
+            self.counting(node, clause.target, counted) if counted else self.looping(node, clause.target, items) as loop,
         ):
             loops.append(loop)
             for condition in clause.ifs:
@@ -377,7 +404,7 @@ class Expressions:
 
     def _until(self, node: ast.GeneratorExp, test: str, kept: str) -> str:
         """The variable that is an empty tuple, unless some item passes the test. Then it is what is `kept`."""
-        found, loops = self.named(expression("()")), list[ast.For]()
+        found, loops = self.named(expression("()")), list[ast.For | ast.While]()
         for _ in self._passes(node, loops):
             item = self.named(self.value(node.elt))
             with self.under(test, item=item):

@@ -30,6 +30,8 @@ class Loop(NamedTuple):
     first_line: int
     last_line: int
     is_function: bool
+    is_open: bool  # it is a `while`, or it recurs
+    counter: tuple[str, str] | None = None  # of a loop over a range by passes: the variables for its place and its end
 
     def holds(self, filename: str, line: int) -> bool:
         return self.first_line <= line <= self.last_line and filename == self.filename
@@ -45,6 +47,7 @@ class Display(NamedTuple):
 @dataclass
 class Plan:
     seeks_structure: bool = False  # the game is large, so the hooks that only cost a small one time are worth having
+    by_passes: bool = False  # states are at the heads of loops, before their tests, whether or not a pass draws
     stops: list[Stop] = field(default_factory=list)
     loops: list[Loop] = field(default_factory=list)
     straights: set[int] = field(default_factory=set)  # the loops that stand for all the statements of a function

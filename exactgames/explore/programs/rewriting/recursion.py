@@ -44,7 +44,7 @@ class Recursion:
             return False
         return getattr(node.func, "id", getattr(node.func, "attr", None)) == self.function.name
 
-    def _recurs(self, node: ast.AST) -> bool:
+    def recurs(self, node: ast.AST) -> bool:
         return any(map(self.is_own, ast.walk(node)))
 
     def _is_private(self, node: ast.expr) -> bool:
@@ -68,7 +68,7 @@ class Recursion:
     def normalise(self) -> bool:
         """Rewrite the function in place. True if it then adds something to a result of its own."""
         function = self.function
-        if not self._recurs(function) or any(isinstance(n, ast.Yield | ast.YieldFrom) for n in own_nodes(function)):
+        if not self.recurs(function) or any(isinstance(n, ast.Yield | ast.YieldFrom) for n in own_nodes(function)):
             return False
         function.body = self._block(function.body)
         found = [self.recurrence(node.value) for node in own_nodes(function) if isinstance(node, ast.Return)]
@@ -76,9 +76,9 @@ class Recursion:
 
     def _block(self, body: list[ast.stmt]) -> list[ast.stmt]:
         """`try` and `with` are left alone, since a call inside them is not the last thing that the function does."""
-        if len(body) > 1 and self._recurs(body[-2]) and (fused := self._fused(body[-2], body[-1])):
+        if len(body) > 1 and self.recurs(body[-2]) and (fused := self._fused(body[-2], body[-1])):
             return self._block([*body[:-2], fused])
-        if body and isinstance(last := body[-1], ast.Return) and last.value and self._recurs(last):
+        if body and isinstance(last := body[-1], ast.Return) and last.value and self.recurs(last):
             body = [*body[:-1], self._by_cases(last, last.value)]
         for node in body:
             if isinstance(node, ast.If | ast.For | ast.While):

@@ -36,7 +36,7 @@ class Statements(Expressions):
             for part in (part for total in sums for part in ast.walk(total) if isinstance(part, ast.Name)):
                 self._count(part)
         self.head(node)
-        if self.plan.seeks_structure:
+        if self.plan.seeks_structure and not self.plan.by_passes:
             self.plan.straights.add(straight := self.new_loop(node))
             self.straight = straight
         self._statements(node.body, is_last=True)
@@ -81,6 +81,9 @@ class Statements(Expressions):
                 node.body, node.orelse = self._block(node.body, is_last), self._block(node.orelse, is_last)
             case ast.While():
                 return self._while(node)
+            case ast.For(target, items, body, []) if self.is_counted(items):
+                with self.counting(node, target, items):
+                    return self._statements(body)
             case ast.For():
                 with self.looping(node, node.target, self.value(node.iter)) as loop:
                     self._statements(node.body)
@@ -157,11 +160,14 @@ class Statements(Expressions):
         is_done = self.named(ast.Constant(False)) if node.orelse else None
         self.add(loop := ast.While(ast.Constant(True), [], []))
         with self.into(loop.body):
+            if self.plan.by_passes:
+                self.head(node, always=True)
             with self.under("not test", test=self.value(node.test)):
                 if is_done:
                     self.emit("x = True", x=is_done)
                 self.add(ast.Break())
-            self.head(node, always=True)
+            if not self.plan.by_passes:
+                self.head(node, always=True)
             self._statements(node.body)
         if is_done:
             with self.under("x", x=is_done):

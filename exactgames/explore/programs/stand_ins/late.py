@@ -18,7 +18,7 @@ _WHOLE = (int, bool, Tracer)
 class Decider(Protocol):
     """What late draws need of the run."""
 
-    def is_below(self, draw: "RangeDraw", below: Any, above: Any) -> bool:
+    def is_below(self, draw: Opaque, below: Any, above: Any) -> bool:
         """Decide on which side of a cut the draw lies, where there are so many numbers on each."""
 
     def turn_up(self, draw: "UnreadChoice") -> NoReturn: ...
