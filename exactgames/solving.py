@@ -5,6 +5,7 @@ its structure. If it then seems to have no end of states, it is read by the pass
 walk or has a drift.
 """
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -15,7 +16,7 @@ from exactgames.analysis.precision import bits_for
 from exactgames.chain.chain import chain_of
 from exactgames.errors import ArgumentError, ExactGamesError, LimitError
 from exactgames.explore.programs.found import Found
-from exactgames.explore.programs.growth import Unending
+from exactgames.explore.programs.growth import Outgrown, Unending
 from exactgames.explore.programs.invocation import Invocation
 from exactgames.explore.programs.result_ranges import known_of, returned
 from exactgames.explore.programs.rewriting.plan import Plan
@@ -26,8 +27,9 @@ from exactgames.results.distribution import Distribution
 if TYPE_CHECKING:
     from exactgames.unbounded.simulated_law import Unbounded
 
+PATIENCE = 1_000_000  # steps of running the code in the plain search
 SPARE_BITS = 40  # for the chance that the rare values of many draws add up to
-STATES_OF_A_WALK = 400  # that are explored before it is read
+STATES_OF_A_WALK = 1000  # that are explored before it is read
 
 
 class Solving:
@@ -45,7 +47,7 @@ class Solving:
     def _found(self, seeks_structure: bool, key: Callable[..., object] | None = None) -> Found:
         self._floats = FloatReader()
         with self._call.search(Plan(seeks_structure), self._floats, key) as search:
-            search.runner.may_seek_structure = key is None and not seeks_structure
+            search.runner.patience = PATIENCE if key is None and not seeks_structure else math.inf
             return self._prepared(search).found()
 
     def _by_passes(self) -> "tuple[Found, Unbounded] | None":
@@ -66,16 +68,21 @@ class Solving:
         if key is not None:
             return self._of(self._found(False, key))
         try:
-            found = None
-            with suppress(LimitError):
-                found = self._found(seeks_structure=False)
-            found = found or self._found(seeks_structure=True)
+            found = self._found(seeks_structure=False)
+        except LimitError as error:
+            may_be_endless = type(error) is Outgrown and error.args[0]
+        else:
+            return self._of(found)
+        if may_be_endless and (walk := self._by_passes()):
+            return self._of(*walk)
+        try:
+            found = self._found(seeks_structure=True)
         except Unending:
-            if (walk := self._by_passes()) is None:
+            if may_be_endless or (walk := self._by_passes()) is None:
                 raise
             return self._of(*walk)
-        walk = self._by_passes() if found.is_cut else None
-        return self._of(found, walk and walk[1])
+        walk = self._by_passes() if found.is_cut and not may_be_endless else None
+        return self._of(*walk) if walk else self._of(found)
 
     def _of(self, found: Found, whole: "Unbounded | None" = None) -> Distribution:
         self._floats.report()

@@ -9,12 +9,9 @@ from exactgames.cli.options import claim_option, limit_option
 from exactgames.cli.output import require_folder
 from exactgames.cli.sources import load_object
 from exactgames.errors import ArgumentError, brief, nearest
-from exactgames.explore.reach import Reach
 from exactgames.games import GAMES
 from exactgames.runtime.files import write_text
 from exactgames.runtime.usercode import warn
-from exactgames.simulation import DRAWS, tried
-from exactgames.sweep.cases import signature_of
 
 FORMATS = {
     ".txt": "text",
@@ -68,9 +65,9 @@ def command(
 ) -> None:
     """Prove a formula for all the parameters of a game.
 
-    GAME is file.py:name, for a function that returns a chain or for an eg.Family. The built-in families are
-    blue_balls, ruin, biased_ruin, coupon_collector and three_player_ruin. Exits with 1 if a claim is refuted or not
-    proved.
+    GAME is file.py:name, for a simulation, a function that returns a chain, or an eg.Family. The built-in families
+    are blue_balls, ruin, biased_ruin, coupon_collector and three_player_ruin. Exits with 1 if a claim is refuted or
+    not proved.
 
     \b
     exactgames prove walk.py:cover_a_cycle --assume "n >= 1" --of mean
@@ -108,14 +105,6 @@ def command(
         raise SystemExit(1)
 
 
-def _is_a_simulation(function: Callable[..., object]) -> bool:
-    """Return whether the function draws in a small case. Without such a case, the prover says what it cannot read."""
-    from exactgames.explore.guards.draw_watch import may_draw
-
-    takes_rng = (signature := signature_of(function)) is not None and "rng" in signature.parameters
-    return (takes_rng or may_draw(Reach([function]))) and tried(function, {}) is DRAWS
-
-
 def _game(name: str, has_own_rules: bool) -> Callable[..., object]:
     """Return the game or family of this name. If a name is both, `has_own_rules` picks the game."""
     from exactgames.games.families import FAMILIES
@@ -129,6 +118,4 @@ def _game(name: str, has_own_rules: bool) -> Callable[..., object]:
         return known[built_in]
     if not callable(found := load_object(name)):
         raise ArgumentError(f"{name} is {brief(found)}, not an eg.Family or a function of the game's parameters.")
-    if _is_a_simulation(found):
-        raise ArgumentError(f"{name} is a whole simulation, and a proof needs one turn of it, in eg.Chain.from_play.")
     return found

@@ -91,7 +91,7 @@ class Problem:
         except NoValue as error:
             return Counterexample("defined", parameters, f"the claim is undefined: {error}")
         try:
-            true = self._true_value(at_start, parameters)
+            true = self.true_value(at_start, parameters)
         except UndefinedError:
             true = None
         except ExactGamesError:
@@ -101,7 +101,7 @@ class Problem:
         problem = f"{subject} is {'infinite' if true is None else short_text(true)}"
         return Counterexample("start-value", parameters, f"{problem}, but the claim gives {short_text(claimed)}")
 
-    def _true_value(self, at_start: AtStart, point: Point) -> Value:
+    def true_value(self, at_start: AtStart, point: Point) -> Value:
         """Return the quantity from the start, by solving the chain. Raise `UndefinedError` if it is infinite."""
         spec, chain, claims = self.spec, self.chain(point), self.question.claims
         assert spec.start is not None

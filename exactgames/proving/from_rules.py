@@ -28,11 +28,10 @@ from exactgames.results.result import Result, as_result
 from exactgames.runtime.limits import limit, limits
 from exactgames.runtime.silence import silenced
 from exactgames.runtime.usercode import blame
-from exactgames.simulation import DRAWS, tried
+from exactgames.simulation import tried
 
 SMALL_CASES = 24
 STATES_COMPARED = 3000  # in all the small cases
-NO_SIMULATIONS = "There are no proofs about a whole simulation, so state one turn of it in Chain.from_play."
 RESTATE = "restate that line, or write an eg.Family."
 PROVABLE = (
     "A proof is about a finite chain with no choices, whose states are whole numbers or tuples of a fixed length. If "
@@ -47,8 +46,13 @@ class ReadGame:
     """
 
     def __init__(self, game: Callable[..., object], assume: object, real: Sequence[str]) -> None:
+        self._choose_parameters(game, assume, real)
+        self._reading = read_game(game, self.parameters, frozenset(real), self.assumed, self.reasoner)
+        self.spec = self._reading.spec
+
+    def _choose_parameters(self, game: Callable[..., object], assume: object, real: Sequence[str]) -> None:
         given = inspect.signature(game).parameters
-        names = [item for item, p in given.items() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+        names = [x for x, p in given.items() if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY) and x != "rng"]
         if unknown := [item for item in real if item not in names]:
             raise ArgumentError(f"real: the game has no parameter {unknown[0]}. {nearest(unknown[0], names)}")
         self.assumed = read_formula("assume", () if assume is None else assume, names, "condition")
@@ -56,8 +60,6 @@ class ReadGame:
         varying = [item for item in names if item in named or given[item].default is inspect.Parameter.empty]
         self.game, self.real, self.parameters = game, real, read_names("The game's parameters", varying)
         self.reasoner = Reasoner(self.parameters, real)
-        self._reading = read_game(game, self.parameters, frozenset(real), self.assumed, self.reasoner)
-        self.spec = self._reading.spec
 
     def _arguments(self, point: Point) -> dict[str, Number]:
         return {x: to_public(point[x]) if x in self.real else int(point[x]) for x in self.parameters}
@@ -130,13 +132,17 @@ class ReadGame:
                 return f"A stronger assumption may rule that out. If not, {RESTATE}"
         return f"For a proof, {RESTATE}"
 
-    def refusal(self) -> str:
-        """Return the sentence that says why no game of this kind can be proved, if a small case shows it to be such."""
+    @cached_property
+    def in_a_small_case(self) -> object:
+        """What the game gives for small parameters. That is `DRAWS` for a simulation, and None if it fails."""
         sizes = [apply(">=", name(item), 2) for item in self.parameters if item not in self.real]
         example = self.reasoner.example([self.assumed, *sizes]) or self.reasoner.example([self.assumed])
         with limits(states=min(limit("states"), SMALL_CHAIN)), silenced(""):
-            result = tried(self.game, self._arguments(example) if example else {})
-        return NO_SIMULATIONS if result is DRAWS else result._why_unprovable if isinstance(result, Result) else ""
+            return tried(self.game, self._arguments(example) if example else {})
+
+    def refusal(self) -> str:
+        """Return the sentence that says why no game of this kind can be proved, if a small case shows it to be such."""
+        return result._why_unprovable if isinstance(result := self.in_a_small_case, Result) else ""
 
     def _is_followed(self, spec: FamilySpec | None, case: Sequence[Node] = ()) -> bool:
         """Return whether the code was read. Raise `OutOfReach` if a fact that the reading relied on is not proved."""

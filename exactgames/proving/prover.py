@@ -21,6 +21,7 @@ from exactgames.proving.questions import Goal, read_question
 from exactgames.proving.theorem_text import setting
 from exactgames.proving.theorems import prove_theorem
 from exactgames.reasoning.family_spec import Point, holds
+from exactgames.simulation import DRAWS
 
 if TYPE_CHECKING:
     from exactgames.conjectures.guesses import Guess
@@ -47,7 +48,7 @@ def prove(
     A claim that is not proved is "refuted" if a counterexample is found, and else "not proved".
 
     Args:
-        family: A `Family`, or a function of the game's parameters that returns a chain.
+        family: A `Family`, or a function of the game's parameters that returns a chain or is a simulation.
         length: For a family, a claim about the expected length from every state, in place of its own claims.
         variance: For a family, a claim about the variance of the length.
         outcomes: For a family, claims ``{condition on the ending: probability}``.
@@ -84,6 +85,12 @@ def prove(
 
         game, title = ReadGame(family, assume, read_names("real", real or ())), getattr(family, "__name__", None)
         if (read := game.family(within)) is None:
+            if game.in_a_small_case is DRAWS:
+                from exactgames.proving.from_simulation import ReadSimulation
+
+                if payoff is not None or given is not None:
+                    raise ArgumentError("A proof about a simulation takes no payoff and no given. Return what you need.")
+                return ReadSimulation(family, assume, game.real, of or "mean").proof(equals, by_state, within, ranking)
             opening = [setting(game.parameters, game.real, game.assumed)]
             if refusal := game.refusal():
                 return Proof("not proved", opening, [Obligation("followed", "open", (refusal,))], None, title)

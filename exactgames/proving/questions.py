@@ -69,7 +69,7 @@ def read_question(of: object, spec: FamilySpec, payoff: object = None, given: ob
         if any(f"{item}1" in spec.state for item in free_names(paid)):  # a state variable was renamed for a parameter
             _about_the_state("payoff", paid, spec)
         earning = Earning(law in ("length", "jumps"), paid, counts_time=law == "time")
-        return _of_earnings(word, order, earning, None if given is None else read_ending("given", given, spec))
+        return of_earnings(word, order, earning, None if given is None else read_ending("given", given, spec))
     if word == "outcome":
         claim = OutcomeChance(ZERO, read_ending("of", argument, spec))
         return Goal((claim,), AtStart(claim.subject, lambda values: values[0]))
@@ -81,7 +81,7 @@ def read_question(of: object, spec: FamilySpec, payoff: object = None, given: ob
     raise ArgumentError(f"There is no proof for the statistic {str(of)!r}. There are proofs for {OFFERED}.")
 
 
-def _of_earnings(word: str, order: int, earning: Earning, ending: Node | None) -> Goal:
+def of_earnings(word: str, order: int, earning: Earning, ending: Node | None) -> Goal:
     """Return the goal for a mean, variance or moment. Given an `ending`, moments are divided by its chance."""
     last: Claim = Moment(ZERO, order, earning, ending)
     if ending is None:

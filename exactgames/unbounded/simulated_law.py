@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from gmpy2 import mpq
 
 from exactgames.analysis.distribution.law import Law, Outcome
-from exactgames.analysis.distribution.listed import ListedLaw
+from exactgames.analysis.distribution.listed import ListedLaw, is_outcome
 from exactgames.analysis.distribution.partial import PartialLaw
 from exactgames.analysis.distribution.results import EndingValue, as_number
 from exactgames.analysis.narrowing import DEFAULT_DIGITS, finished
@@ -141,11 +141,6 @@ class Unbounded:
         return self._as_walk(moment, digits)
 
 
-def _is(one: object, other: object) -> bool:
-    """Return whether a result counts as this value, just as it would in any list of outcomes."""
-    return bool(ListedLaw([Outcome(one, 1)]).pmf(other))
-
-
 @dataclass(frozen=True)
 class UnboundedLaw(PartialLaw):
     """A law known in part, some of whose answers are known exactly, or to any `digits`, from the `whole` game."""
@@ -181,7 +176,7 @@ class UnboundedLaw(PartialLaw):
         super().require_ordered_infinity()
 
     def pmf(self, value: object) -> Scalar:
-        exact = self.whole.chance(lambda result: _is(result, value), self.digits)
+        exact = self.whole.chance(lambda result: is_outcome(result, value), self.digits)
         return _either(exact, lambda: PartialLaw.pmf(self, value))
 
     def cdf(self, t: mpq) -> Scalar:

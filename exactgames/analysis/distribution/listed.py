@@ -209,3 +209,8 @@ def listed(law: Law, question: str) -> ListedLaw:
             "Its moments are exact, and so are pmf, cdf and at_least."
         )
     return ListedLaw(law.outcomes() if isinstance(law, Unlisted) else law.items(), law.description)
+
+
+def is_outcome(value: object, asked: object) -> bool:
+    """Return whether a value counts as the one that is asked about, just as it would in any list of outcomes."""
+    return bool(ListedLaw([Outcome(value, 1)]).pmf(asked))

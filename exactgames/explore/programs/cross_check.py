@@ -44,7 +44,7 @@ class _Members(frozenset[object]):
 
 def _all_parts(freezer: Freezer, result: object) -> list[object]:
     """Return the result and all that it holds, breadth first, whether or not `freezing` lists it as a part."""
-    _, _, _, parts, spans = freezer.freeze([result], in_full=True)
+    _, _, _, parts, spans, _ = freezer.freeze([result], in_full=True)
     found: list[tuple[Any, int]] = [(result, 0)]
     for value, index in found:
         first, count = spans.get(index, (0, 0))
@@ -130,6 +130,7 @@ class CrossCheck:
         )
 
     def _fail(self, problem: str) -> NoReturn:
+        self.runner.symmetry.give_up_all()  # since like states need not get one description
         self.runner.slots.give_up_tracing()
         if key := self.runner.key:
             key.fails(RulesError(f"{problem}\nSo key leaves out something that matters."))

@@ -13,6 +13,7 @@ from exactgames.explore.programs.stand_ins.decks import Dealt, Deck, Decks
 from exactgames.explore.programs.stand_ins.fields import CardWithFields
 from exactgames.explore.programs.stand_ins.histories import History
 from exactgames.explore.programs.stand_ins.piles import DeckOrigin
+from exactgames.explore.programs.symmetry.names import Name
 from exactgames.explore.reach import Reach
 from exactgames.explore.replay.kept_lists import refill
 from exactgames.explore.replay.rng import ExactRandom
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-CARD, SIDE = "card", "side"  # the choices that turn a card up, and that compare an undecided whole number
+CARD, SIDE, NAME = "card", "side", "name"  # the choices that turn a card up, compare an undecided draw, and pick a name
 RUN_STEPS = 40  # of the limit `steps`, for starting and stopping a run
 LEAST_RUNS = 1000  # that any search makes, with its random games
 PATIENCE = 2000  # runs from one state, before it is asked whether they can all be listed
@@ -78,7 +79,7 @@ class Draws(ExactRandom):
         super().__init__(most_replays, reach, floats)
         self.runner, self.patience, self._most_steps = runner, PATIENCE, limit("steps")
         self.repeated = CAREFUL_REPLAYS - FIRST_REPEATS
-        self.decks = Decks(self.deal_one, self._rerun, CardWithFields)
+        self.decks = Decks(self._narrow, self._rerun, CardWithFields)
         self._origins: dict[Hashable, DeckOrigin] = {}
         self.has_dealt = False  # some card, in any run
         self.sampler: Sampler | None = None
@@ -159,6 +160,16 @@ class Draws(ExactRandom):
         self.has_dealt = True
         return self.by_counts(CARD, options, counts)
 
+    def _narrow(self, deck: Deck, options: Sequence[Dealt], counts: Sequence[Any]) -> Dealt:
+        """Choose a pile for a card. Where the piles are names, one stands for all that are alike."""
+        if not deck.names:
+            return self.deal_one(options, counts)
+        if options[0].pile not in deck.names:
+            next(iter(deck.names.values())).look()
+        symmetry = self.runner.symmetry
+        weights = symmetry.one_of_each(options, [deck.names[option.pile] for option in options], counts)
+        return self.deal_one([*weights], [*weights.values()])
+
     def _rerun(self) -> NoReturn:
         self.abandon(Rerun())
 
@@ -168,7 +179,12 @@ class Draws(ExactRandom):
             has_fields = runner.plan.seeks_structure
             self._origins[site] = DeckOrigin(self.groups, runner.learn, self.reach.sees_identity, has_fields)
         runner.steps += len(items)
-        return self.decks.new(items, self._origins[site])
+        deck = self.decks.new(items, origin := self._origins[site])
+        if runner.plan.seeks_symmetry and runner.ledger.is_open() and (values := origin.values_of_piles(deck.piles, items)):
+            if sort := runner.symmetry.sort_at((site, len(origin.fields)), [*values.values()]):
+                deck.names = {pile: Name(sort, value) for pile, value in values.items()}
+                runner.symmetry.note_made(sort, is_even=len({len(deck.piles.members[pile]) for pile in values}) == 1)
+        return deck
 
     def _arranged(self, call: str, given: list[object], count: int, may_wait: bool) -> list[object]:
         self.require_few(len(given), LEAST_RUNS)
@@ -199,7 +215,8 @@ class Draws(ExactRandom):
         return self._arranged("sample", list(population), k, may_wait=True)  # type: ignore[return-value]
 
     def _place(self, call: str, seq: Sequence[object], weights: list[Scalar] | None = None, total: int = 0) -> int:
-        if self.decks.all and weights is None and self.decks.card_type in map(type, seq):  # to compare is to read
+        may_be_hidden = weights is None and (self.decks.all or self.runner.plan.seeks_symmetry)
+        if may_be_hidden and not {self.decks.card_type, Name}.isdisjoint(map(type, seq)):  # to compare is to read
             return self._from_range(call, len(seq), range(len(seq)))
         return super()._place(call, seq, weights, total)
 

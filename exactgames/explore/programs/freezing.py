@@ -46,6 +46,9 @@ from exactgames.explore.programs.stand_ins.late import Blank, RangeDraw, UnreadC
 from exactgames.explore.programs.stand_ins.piles import DeckOrigin
 from exactgames.explore.programs.stand_ins.transcripts import Transcript
 from exactgames.explore.programs.stand_ins.wording import Wording
+from exactgames.explore.programs.symmetry.bags import KINDS, BagOrigin, Many, Spent
+from exactgames.explore.programs.symmetry.labelling import Labelling, Twins, Unordered
+from exactgames.explore.programs.symmetry.names import Name
 from exactgames.explore.replay.dependent_uniforms import Tangle
 from exactgames.explore.replay.uniform import WHOLE, Linear, Uniform
 from exactgames.explore.tracing.coded import LONGEST_CODED, Coded, Codes
@@ -75,7 +78,7 @@ class Label:
 
 
 _TRUE, _FALSE, _AGAIN, _KNOWN, _WAS_THERE, _UNBOUND, _FLAT = (Label() for _ in range(7))
-_ATOMS = frozenset({str, bytes, NoneType, Label, Stop, Holder, ListOrigin, DeckOrigin})
+_ATOMS = frozenset({str, bytes, NoneType, Label, Stop, Holder, ListOrigin, DeckOrigin, BagOrigin})
 _WHOLES = frozenset({int, Tracer})
 
 FLAT = -1  # where the items of a collection of whole numbers begin among the parts, which do not list them
@@ -101,6 +104,7 @@ class Frozen(NamedTuple):
     met: dict[int, int]  # the objects, by id
     parts: list[object]  # the values that it describes, but for the items of the plainest collections
     spans: dict[int, tuple[int, int]]  # for each container among those: where its own parts begin, and their count
+    twins: Twins = {}
 
     @property
     def everything(self) -> list[object]:
@@ -245,7 +249,7 @@ class Freezer:
             decks.card_type: self._card,
         }
         self._parts |= {kind: kind.parts for kind in (Deck, UnreadField, RangeDraw, UnreadChoice, Blank, Cells)}
-        self._parts |= {Coin: Coin.parts, Quotient: Quotient.parts}
+        self._parts |= {kind: kind.parts for kind in (Coin, Quotient, Many, Spent, *KINDS)}
         self._parts |= dict.fromkeys(_IN_SEQUENCE, self._to_come)
         self._being_read: list[tuple[object, int]] = []
         self._tangled: dict[Tangle, list[int]] = {}  # the places of the draws that have been met
@@ -264,6 +268,7 @@ class Freezer:
         known, by_value, parts_of, sees_identity = self.known, self._by_value, self._parts, self._sees_identity
         named, reals, self._being_read, self._tangled = self._named, self._reals, [], {}
         coded = self._coded if self.codes and not in_full else None
+        labels: Labelling | None = None
         value: Any  # its type is tested by identity, which is quickest
         for index, value in enumerate(roots):
             kind = type(value)
@@ -279,6 +284,11 @@ class Freezer:
                 key += kind, len(parts)
                 spans[index] = len(roots), len(parts)
                 roots += [*parts[: Changes.FIRST], *map(coded, value.contents)] if coded and kind is Changes else parts
+            elif kind is Name:
+                key += Name, (labels := labels or Labelling()).label(value)
+            elif kind is Unordered:
+                add(Unordered)
+                (labels := labels or Labelling()).add(value)
             elif kind is Code:
                 key += Code, value.kind
                 numbers.append(value.number)
@@ -332,7 +342,9 @@ class Freezer:
             add(place if key[-2] is not None or key[-1] else None)
         for tangle, places in self._tangled.items():
             add(tangle.as_seen_from(places))
-        return Frozen(tuple(key), numbers, met, roots, spans)
+        if labels:
+            add(labels.finished())
+        return Frozen(tuple(key), numbers, met, roots, spans, labels.twins if labels else {})
 
     def _coded(self, value: Any) -> object:
         if (kind := type(value)) is Coded:
@@ -348,7 +360,7 @@ class Freezer:
 
     def _card(self, card: DealtCard) -> Iterable[object]:
         deck, pile = self._decks.pile_of(card)
-        return deck, str(pile)
+        return deck, deck.names.get(pile, str(pile))
 
     def _draw(self, value: Linear) -> Iterable[object]:
         """A tangle is described last, when it is known which of its draws can still be reached."""

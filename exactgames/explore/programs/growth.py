@@ -26,10 +26,11 @@ STATES_BEFORE_CAPS, LEVELS_BEFORE_CAPS = 256, 16
 ESTIMATING_SHARE = 8  # of the steps so far, which is what one estimate may take
 ROOM_TO_SPARE = 4
 LEAST_FAR = 150
+FAR_ENOUGH = 30  # moves from the start, for a game that is stopped there to be tried as a walk
+MANY_SPARSE = 20_000  # states that fill little of the box which they span, as those with a symmetry do
 MANY_GAMES = 300
 STATES_INSPECTED = 60
-PATIENCE = 1_000_000  # steps of running the code, beyond which a game's structure is looked for
-MOST_PATIENCE = 4  # times that, while each command serves many states
+MOST_PATIENCE = 4  # times the runner's, while each command serves many states
 
 
 def _kinds(sample: Sequence[Hashable]) -> int:
@@ -51,11 +52,11 @@ def _states(sample: Sequence[tuple[int, tuple[int, ...]]]) -> int:
 
 
 class Outgrown(LimitError):
-    """The game is so large that it is worth looking for its structure."""
+    """The game is so large that it is worth looking for its structure. The argument is whether it may have no end."""
 
 
 class Unending(Overgrown):
-    """Exploring has come to a limit far from the start, so the states may well have no end."""
+    """Exploring has stopped far from the start, so the states may well have no end."""
 
 
 class ProgramGrowth(GrowthWatch):
@@ -76,7 +77,7 @@ class ProgramGrowth(GrowthWatch):
         self._depth = 0
         self._first_step = self.runner.steps
         self._most_states, self._most_draws, self._most_steps = limit("states"), limit("draws"), limit("steps")
-        self._patience = PATIENCE if self.runner.may_seek_structure else math.inf
+        self._patience = self.runner.patience
         self._due = int(min(self._most_steps // FIRST_LOOK, self._patience / 4))
         self._endless_due = self._most_steps // ENOUGH_FOR_BOUNDS
 
@@ -94,9 +95,13 @@ class ProgramGrowth(GrowthWatch):
                 size, level * (found - place)
             ):
                 depth = level
-        self._depth = max(self._depth, depth)
+        self._depth = max(self._depth, depth, level)
+        if self._patience < math.inf and depth > LEAST_FAR and depth > self._far:
+            self._refuse("")
         if self.runner.steps > self._patience * min(MOST_PATIENCE, max(1, place / (1 + 2 * len(self.teacher.commands)))):
-            raise Outgrown
+            self._refuse("")
+        if self._patience < math.inf and found > MANY_SPARSE and getattr(self.states, "is_sparse", False):
+            self._refuse("")
         if found > self._most_states:
             self._refuse(f"The game has more than {self._most_states:,} states.", "states")
         if depth > self._most_draws + 2 * self._longest:
@@ -166,7 +171,7 @@ class ProgramGrowth(GrowthWatch):
         commands = max(commands, sum(not shape.is_ending for shape in self.teacher.shapes))
         cost = commands * running / max(len(self.teacher.commands), 1) + states
         if cost - states > self._patience:
-            raise Outgrown
+            self._refuse("")
         if cost > self._most_steps or states > self._most_states:
             states = max(states, commands)
             problem = f"The game seems to have over {states:,} states, too many at the rate at which they are explored."
@@ -177,8 +182,9 @@ class ProgramGrowth(GrowthWatch):
             self._refuse(f"The game still comes to new states after {depth:,} draws, long after most games have ended.")
 
     def _refuse(self, problem: str, name: str = "steps", sample: list[Departure] | None = None) -> NoReturn:
-        if self.runner.may_seek_structure:  # and the advice would not be read
-            raise Outgrown
+        is_far = self._depth > max([FAR_ENOUGH, *(size for size in self.sizes if size < LEAST_FAR)])
+        if self._patience < math.inf:  # so no bounds are wanted, and the advice would not be read
+            raise Outgrown(is_far)
         if not sample:
             shapes, stride = self.teacher.shapes, max(1, len(self.states) // (2 * STATES_INSPECTED))
             pairs = [
@@ -190,4 +196,4 @@ class ProgramGrowth(GrowthWatch):
                 if shape.visit.before and not shape.is_ending
             ]
         sample = sample[:: max(1, len(sample) // STATES_INSPECTED)]
-        raise (Unending if self._depth > LEAST_FAR // 2 else Overgrown)(f"{problem}\n{advice(self.teacher, sample)}\nIf it can be done: {how_to_raise(name)}")
+        raise (Unending if is_far else Overgrown)(f"{problem}\n{advice(self.teacher, sample)}\nIf it can be done: {how_to_raise(name)}")

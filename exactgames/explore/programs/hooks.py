@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from threading import get_ident
 from types import MethodType
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -22,6 +23,7 @@ from exactgames.explore.programs.stand_ins.late import Blank
 from exactgames.explore.programs.stand_ins.ledger import Hope, Reordering
 from exactgames.explore.programs.stand_ins.transcripts import Transcript, with_transcripts
 from exactgames.explore.programs.stand_ins.wording import Wording, joined
+from exactgames.explore.programs.symmetry.bags import KINDS
 from exactgames.explore.replay.uniform import NOT_LINEAR, Linear, turns_down_a_draw
 from exactgames.explore.tracing.coded import Coded
 from exactgames.explore.tracing.opaque import is_stand_in, look_at
@@ -41,7 +43,7 @@ LONG_LOOP = 5  # passes after the first
 
 _WANTS_AN_INT = re.compile(r"(?<!')\bint(eger)?\b")
 _STAND_INS = re.compile(
-    r"\b(Tracer|Total|History|Array|Transcript|Unread[A-Z]\w+|RangeDraw|Blank|Cells|Coded|Coin|Quotient|SortedHand|Wording|Unusable)\b"
+    r"\b(Tracer|Total|History|Array|Transcript|Unread[A-Z]\w+|RangeDraw|Blank|Cells|Coded|Coin|Quotient|Name|Many|Spent|[A-Z]\w+Bag|SortedHand|Wording|Unusable)\b"
 )
 
 
@@ -60,15 +62,17 @@ class Hooks:
 
     __slots__ = (
         "_handing_over", "_in_order", "_latest", "_owed", "_runner", "_unspelt", "arrays", "draws", "head", "iterators", "late",
-        "lists", "showing", "stops", "sums",
+        "lists", "showing", "stops", "sums", "symmetry",
     )  # fmt: skip
 
     iter, next, joined = staticmethod(iter), staticmethod(next), staticmethod(joined)
-    askable = frozenset({History, Array, Transcript, SortedHand, *TRACED})
+    askable = frozenset({History, Array, Transcript, SortedHand, *KINDS, *TRACED})
+    kinds = list, set, dict
     nothing, visible, StopIteration = None, VISIBLE, StopIteration
 
     def __init__(self, runner: "Runner", is_muted: bool) -> None:
         self._runner, self.draws, self.late = runner, runner.draws, runner.late
+        self.symmetry = runner.symmetry
         self.head: Callable[[int], None] = runner.head
         self.showing = runner.keep(Showing(runner, is_muted))
         self._owed: object = None
@@ -82,9 +86,16 @@ class Hooks:
         self.stops = [plan.by_passes and loop.is_open for loop in plan.loops]  # whether runs merge at the head of each loop
         self.iterators: list[Operator] = [iter] * len(plan.loops)
         self.sums = [with_transcripts(operation, ListOrigin(ledger)) for operation in plan.sums]
-        self.lists = [ListOrigin(ledger, pools) for _ in range(plan.lists)]
+        self.lists: list[Operator] = [ListOrigin(ledger, pools) for _ in range(plan.lists)]
         self.arrays = [ArrayOrigin(ledger) for _ in range(plan.arrays)]
+        if plan.seeks_symmetry:
+            self.lists = [partial(self._bag_or_list, *pair) for pair in enumerate(self.lists)]
         self._unspelt = [Hope(ledger) for _ in range(plan.texts)]
+
+    def _bag_or_list(self, site: int, origin: Operator, *first: object) -> object:
+        if first and (made := self.symmetry.made(site, items := list(first))) is not items:
+            return made
+        return origin(*first) if first else self.symmetry.begun(site, None, origin, list)
 
     def passes(self, items: Iterable[object]) -> Iterator[object]:
         """`iter`, for a loop that has turned out to be long and to hold states."""

@@ -22,6 +22,7 @@ from exactgames.explore.programs.rewriting.plan import Operator
 from exactgames.explore.programs.stand_ins.coins import Coin
 from exactgames.explore.programs.stand_ins.decks import NO_DECK, Dealt, FaceDown
 from exactgames.explore.programs.stand_ins.late import Blank, Options, RangeDraw, UnreadChoice
+from exactgames.explore.programs.symmetry.hopes import as_a_draw, real_draw
 from exactgames.explore.replay.trail import Rerun
 from exactgames.explore.tracing.opaque import Opaque, is_stand_in
 from exactgames.explore.tracing.tracers import Tracer, specimen
@@ -32,7 +33,8 @@ if TYPE_CHECKING:
 
 NOW = object()  # in place of a stand-in, for a draw that is decided at once
 SPAN = Label()  # begins what a state holds of a draw whose value is a slot
-_UNIFORM = frozenset({"random", "RandomState random", "RandomState rand", "Generator random"})
+_UNIFORM = "random", "RandomState random", "RandomState rand", "Generator random"
+_OF_NAMES = "sample", "RandomState choice", "Generator choice", "Generator integers"
 _FROM_A_LIST = frozenset({"randint", "randrange", "choice", "choices", "RandomState randint"})
 
 MANY_NUMBERS = 12  # a range with more is left undecided even in a small game
@@ -50,6 +52,12 @@ class _Place(NamedTuple):
     place: int
 
 
+class _Given(NamedTuple):
+    """What a call is to give, whatever its arguments."""
+
+    value: object
+
+
 def _is_same(one: object, other: object) -> bool:
     return one is other or (type(one) in _WHOLE and type(other) in _WHOLE and one == other)
 
@@ -59,7 +67,7 @@ def range_of(name: str, given: Sequence[Any]) -> list[Any] | None:
     if name == "choice":
         is_range = len(given) == 1 and type(given[0]) is range and given[0].step == 1
         return [given[0].start, given[0].stop] if is_range else None
-    if name == "choices" or not _WHOLE.issuperset(map(type, given)):
+    if name not in ("randint", "randrange", "RandomState randint") or not _WHOLE.issuperset(map(type, given)):
         return None
     if len(given) == 2:
         return [given[0], given[1] + (name == "randint")]
@@ -90,12 +98,13 @@ class LateDraws:
         runner.entries.add(id(LateDraws._sum.__code__))
 
     def may_be_late(self, name: str) -> bool:
-        return name in _FROM_A_LIST or (name in _UNIFORM and self._plan.by_passes)
+        return name in _FROM_A_LIST or name in (_UNIFORM if self._plan.by_passes else _OF_NAMES * self._plan.seeks_structure)
 
     def begin(self) -> None:
         self._calls = 0
         self._ranges: dict[int, list[Any]] = {}
         self._choices: dict[int, Options] = {}
+        self._names: dict[int, _Given] = {}
         self._blanks: list[Blank] = []
         self._ways: dict[Hashable, int] = {}  # of the unread draws of each site
         self._read: dict[int, int] | None = None
@@ -119,9 +128,14 @@ class LateDraws:
             is_small = len(given) == 2 and type(given[0]) is type(given[1]) is int and given[1] - given[0] < MANY_NUMBERS
             if is_small or name == "choices" or (name == "choice" and range not in map(type, given)):
                 return NOW
-        if runner.ledger.thread != get_ident() or (options and name != "choices"):
+        if runner.ledger.thread != get_ident():
             return NOW
-        site, ends = runner.site_of(sys._getframe(2)), range_of(name, given)
+        site, ends = runner.site_of(sys._getframe(2)), None if options else range_of(name, given)
+        if self._plan.seeks_symmetry and (named := self._named(site, name, given, options, ends)) is not None:
+            self._names[call] = _Given(real_draw(named))
+            return named
+        if name in _OF_NAMES or (options and name != "choices"):
+            return NOW
         if name in _UNIFORM:
             return NOW if given or (Coin, site) in self._given_up else Coin(self, site, self._draws.unit())  # type: ignore[arg-type]
         if self.are_slots:
@@ -149,6 +163,15 @@ class LateDraws:
         self._draws.require_few(int(count))
         return [self._unread(site, found, is_next=True) for _ in range(count)]
 
+    def _named(self, site: Hashable, name: str, given: Sequence[Any], options: Mapping[str, Any], ends: Any) -> object:
+        """Return the names that a call draws, or None if it draws none."""
+        symmetry = self._runner.symmetry
+        if not symmetry.may_name(site):
+            return None
+        if ends and name != "choice":
+            return symmetry.draw(site, range(*ends), None, False, None)
+        return (form := as_a_draw(name, given, options)) and symmetry.draw(site, *form)
+
     def _from_a_slot(self, first: Any, beyond: Any) -> object:
         """Stop at a state whose last number is the value of the draw. Whoever reads that state gives it each in turn."""
         self._draws.offer_to_stop(held := [SPAN, first, beyond, first])
@@ -156,6 +179,8 @@ class LateDraws:
 
     def _scripted(self, name: str, given: tuple[Any, ...], options: Mapping[str, Any]) -> object:
         """Return what the untouched program gets. Its call must be able to give that."""
+        if type(whole := self.script[self._calls]) is _Given:
+            return whole.value
         count = options.get("k", 1) if name == "choices" else 1
         calls, ends = range(self._calls, self._calls + count), range_of(name, given)
         values, self._calls = [self.script.get(call, NOW) for call in calls], calls[-1]
@@ -304,7 +329,7 @@ class LateDraws:
                 first = next(place for place, other in enumerate(order) if pile_of[other] == pile_of[item])
                 script[call] = _Place(first)
                 del order[first]
-        return script
+        return script | self._names
 
     @property
     def own_decks(self) -> set[int]:

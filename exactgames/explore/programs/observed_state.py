@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from exactgames.explore.programs.stack import Heights, StackLevel
 from exactgames.explore.programs.stand_ins.hands import NO_READS, Reads
+from exactgames.explore.programs.symmetry.labelling import Twins
 from exactgames.explore.programs.templates import Template
 from exactgames.explore.programs.writing import Writing
 from exactgames.explore.replay.trail import Branching
@@ -31,6 +32,7 @@ class Visit:
     pools: Sequence[int] = ()  # the serial number of each that the state holds
     decks: Sequence[int] = ()  # likewise
     cards: int = 0  # that have been turned up on the whole way
+    twins: Twins = field(default_factory=dict)
     heights: Heights | None = None  # once a run has written its slots
     rewriting: Writing | None = None  # of `rewritten`, once that is needed
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gmpy2 import mpq
 
-from exactgames.explore.programs.draws import CARD, SIDE, Sampler
+from exactgames.explore.programs.draws import CARD, NAME, SIDE, Sampler
 from exactgames.explore.programs.observed_state import START, Departure, Sighting, Visit
 from exactgames.explore.programs.pools import PLACE, Rolled
 from exactgames.explore.programs.runs import Runner
@@ -64,6 +64,6 @@ def script_of(runner: Runner, sampler: Sampler, way: Visit) -> Script:
     dealt = [Dealt(number, *pair) for number, items in enumerate(shuffled) for pair in enumerate(items)]
     is_numeric = all(type(end) is mpq for draw in runner.draws.uniforms for end in getattr(draw, "interval", ()))
     digits = [_digits(draw, sampler) for draw in runner.draws.uniforms] if is_numeric else None
-    left_out = (CARD, SIDE, PLACE, "random") if is_numeric else (CARD, SIDE, PLACE)
+    left_out = (CARD, SIDE, NAME, PLACE, *["random"] * is_numeric)
     plain = [choice for choice in choices if choice.call not in left_out]
     return Script(plain, dealt, digits, runner.pools.script(sampler), runner.late.script_for(sampler))

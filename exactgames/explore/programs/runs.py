@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
-from math import prod
+from math import inf, prod
 from operator import length_hint
 from random import Random
 from threading import get_ident
@@ -21,7 +21,7 @@ from exactgames.chain.leaves import require_no_distribution
 from exactgames.errors import LimitError, RulesError
 from exactgames.explore.guards.generators import generators_of
 from exactgames.explore.guards.growth import Overgrown
-from exactgames.explore.programs.draws import CARD, RUN_STEPS, SIDE, Draws
+from exactgames.explore.programs.draws import CARD, NAME, RUN_STEPS, SIDE, Draws
 from exactgames.explore.programs.freezing import Freezer, Frozen, Label, Unfreezable
 from exactgames.explore.programs.hooks import LONG_LOOP, Hooks
 from exactgames.explore.programs.idle_loops import PASSES_BETWEEN_LOOKS, Idling
@@ -43,6 +43,7 @@ from exactgames.explore.programs.stand_ins.hands import NO_READS
 from exactgames.explore.programs.stand_ins.histories import History, ListOrigin
 from exactgames.explore.programs.stand_ins.iterators import Count
 from exactgames.explore.programs.stand_ins.ledger import Ledger
+from exactgames.explore.programs.symmetry.hopes import Symmetry
 from exactgames.explore.programs.templates import Template, require_real
 from exactgames.explore.programs.writing import Misplaced, Writing
 from exactgames.explore.reach import Reach
@@ -67,6 +68,7 @@ SIZE_CHECKS = 4  # one state in so many is searched for a value that has grown t
 STEPS_FOR_A_BIT = 500
 WRITING_STEPS = 10
 BORROWING_STEPS = 5
+TRACED_PASS_STEPS = 5
 MANY_WAYS = 20  # of the choices so far in one move, for states between statements to be worth while
 
 _ANSWERS = {"Chain", "InfiniteChain", "Play"}
@@ -164,6 +166,7 @@ class Runner:
         self.slots = Slots(self)
         self.pools = Pools(self)
         self.entries = {id(Runner.head.__code__), id(redraw.__code__)}  # the code of ours that the program calls
+        self.symmetry = Symmetry(self)
         self.late = LateDraws(self)
         self.hooks = self.keep(Hooks(self, is_contained))
         self.seeds = Seeds(generators_of(reach) if is_contained else (), self.learn, self.draws.refuse)
@@ -175,7 +178,7 @@ class Runner:
         self.key: Key | None = None
         self.check_ending: Callable[[], None] = lambda: None  # is called in a run that has ended
         self.has_stand_ins = True
-        self.may_seek_structure = False  # in another search, if the game turns out to be large
+        self.patience = inf  # in steps, after which another search is to look for the game's structure
         self.thread: int | None = None  # in which the program is running
         self.is_running = self.is_untouched = self.is_searching = False
         self.points, self.wake = 0, NEVER  # `point` is called once the one reaches the other
@@ -298,7 +301,7 @@ class Runner:
         if not self.has_arrived:
             draws.abandon(Impure())
         earlier = len(draws.path)
-        if earlier >= (3 if call in ("random", SIDE) else 1):  # one draw may well be compared a few times
+        if earlier >= (3 if call in ("random", SIDE, NAME) else 1):  # one draw may well be compared a few times
             self._stop_in_enclosing_loops()
             if self.plan.seeks_structure and prod(choice.last + 1 for choice in draws.path) > MANY_WAYS:
                 self._stop_between_statements()
@@ -515,7 +518,7 @@ class Runner:
             choices, depth = list(map(_fixed, draws.path)), source.depth + len(draws.path)
             decks = [deck.number for deck in frozen.decks] if draws.decks.all else ()
             cards = len(draws.decks.dealt)
-            return Visit(source, choices, points, depth, reading.holes, values, rewritten, pools, decks, cards)
+            return Visit(source, choices, points, depth, reading.holes, values, rewritten, pools, decks, cards, frozen.twins)
 
         reads = self.pools.reads(pools) if has_pools else NO_READS
         sighting = Sighting(reading, visit, stack, result, is_keyed, is_within, reads, loop)
@@ -612,6 +615,8 @@ class Runner:
         draws.ahead, draws.uniforms = iter(script), []
         draws.decks.begin(dealt, self.is_untouched)
         self.late.begin()
+        if self.plan.seeks_structure:
+            self.symmetry.begin()
         if self.pools.is_wanted:
             self.pools.begin()
         self.seeds.begin()
@@ -642,6 +647,7 @@ class Runner:
             raise
         finally:
             self.thread = ledger.thread = None
+            self.steps += TRACED_PASS_STEPS * draws.is_tracing * max(0, PASSES_BETWEEN_LOOKS - self._passes_left)
             self.is_running = draws.is_tracing = False
             self.steps += RUN_STEPS + 2 * self.points
             self.world.restore()

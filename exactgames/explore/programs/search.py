@@ -2,7 +2,8 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import zip_longest
 from typing import TypeVar, cast
@@ -121,7 +122,8 @@ class Search:
             runner.is_searching = True
             try:
                 if spoilt is Learnt:
-                    self._play_pilots()
+                    with self._explained():
+                        self._play_pilots()
                 if issubclass(spoilt, Widened):
                     self._teacher.refresh()
                 else:
@@ -140,12 +142,18 @@ class Search:
                     self._merging.may_fold = False
                 self._in_part = self._in_part if type(learnt) is _Large else None
                 spoilt = Learnt if runner.slots.is_watching else type(learnt)
-            except ExactGamesError:
-                raise
-            except (Abandon, Exception, SystemExit) as error:
-                raise self._error(error) from (None if isinstance(error, Abandon) else error)
             finally:
                 runner.draws.signal, runner.is_searching = None, False
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        """Run the program in a block, and turn whatever stops it into an error for its author."""
+        try:
+            yield
+        except (Learnt, ExactGamesError):
+            raise
+        except (Abandon, Exception, SystemExit) as error:
+            raise self._error(error) from (None if isinstance(error, Abandon) else error)
 
     def _play_pilots(self) -> None:
         runner = self.runner
@@ -160,9 +168,14 @@ class Search:
             self._longest = max(self._longest, way.depth if way else 0)
             if runner.steps > last_step:
                 break
+        runner.symmetry.settle()
         runner.slots.is_watching = False
 
     def _attempt(self) -> Found:
+        with self._explained():
+            return self._explored()
+
+    def _explored(self) -> Found:
         runner, teacher, first_step = self.runner, self._teacher, self.runner.steps
         found, states, totals = self._by_levels() if self._is_wide and not self._merging.is_used else self._one_by_one()
         if (rare := self._number_of((teacher.shapes.beyond.number,))) is not None:

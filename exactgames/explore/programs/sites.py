@@ -148,7 +148,7 @@ def _accesses(container: Any, parts: Sequence[object], freezer: Freezer) -> list
         return [_COPY] * (count - len(names)) + [Access(name) for name in names]
     if kind is _LIST_ITERATOR and type(container.__reduce__()[1][0]) is list:
         return [Access(None, _item_to_come)] * count
-    if kind is Deck:
+    if kind is Deck and not container.names:
         return [_FIXED, Access(CARDS_LEFT), *[_FIXED] * (count - 2)]
     if kind is RangeDraw or kind is Cells:
         return [Access(f"{OURS}{kind.__name__}"), _COPY]

@@ -1,9 +1,9 @@
 """Finding the command for a state, by running the program from there with tracers in its slots."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from exactgames.chain.data import stuck
 from exactgames.errors import LimitError
@@ -86,7 +86,7 @@ class Teacher:
         self._served: set[Vector] = set()  # the states that are counted in the credit already
         self._ways: dict[Tree[Command], Ways] = {}  # that the commands of each tree are made of
         self._checks_at_once = may_misread_tracers(runner.draws.reach)
-        self._most_steps = limit("steps") // 4
+        self._most_steps = min(limit("steps") // 4, runner.patience)
         for stays in self.shapes.stuck, self.shapes.beyond:
             stays.tree.add((), Guard(), Command(stays, (), Guard(), stuck(0), [Update(stays, ())]))
 
@@ -101,6 +101,10 @@ class Teacher:
             if command.shape.number in changed and _has_real_terms(command):  # floats are made from kept slots by value
                 shape = self.shapes[command.shape.number]
                 shape.tree, shape.untraced = Tree(shape.tree.by_value), []
+
+    def keep(self, shape: ProgramShape, slots: Collection[int]) -> NoReturn:
+        """See to it that states hold these slots, and begin again."""
+        self.slots.need(shape.holes, dict.fromkeys(slots, math.inf))
 
     def compose(self) -> None:
         """From now on, let a move go on until it changes a slot."""

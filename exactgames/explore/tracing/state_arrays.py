@@ -140,6 +140,10 @@ class StateArrays(Deferred[Vector]):
     def __len__(self) -> int:
         return self._size
 
+    @property
+    def is_sparse(self) -> bool:
+        return any(index.bytes_for_a_key for index in self._indices.values())
+
     def item(self, place: int) -> Vector:
         block = bisect_right(self.firsts, place) - 1
         return vector_of(*self.blocks[block], place - self.firsts[block])

@@ -88,13 +88,13 @@ def _unpackings(function: ast.AST, argument: str) -> Iterator[list[str]]:
 def variable_names(game: Game | None, state: object, taken: Sequence[str]) -> tuple[str, ...]:
     """Return the names of the numbers in a state, as a theorem about the game would have them."""
     if game is None:
-        return _state_names(_names_by_place("s", state), taken)
+        return state_names(_names_by_place("s", state), taken)
     try:
         interpreter = Interpreter(Paths(cast("Reasoner", None), TRUE, ()))  # it runs nothing, so needs no reasoner
-        return _state_names(_wanted_names(replace(game, start=state), interpreter), taken)
+        return state_names(_wanted_names(replace(game, start=state), interpreter), taken)
     except Unfollowed:  # there is no source, as at Python's prompt
         whole = next(iter(inspect.signature(game.move).parameters), "s")
-        return _state_names(_names_by_place(whole, state), taken)
+        return state_names(_names_by_place(whole, state), taken)
 
 
 def _names_by_place(whole: str, state: object) -> list[str]:
@@ -104,7 +104,7 @@ def _names_by_place(whole: str, state: object) -> list[str]:
     return fields if len(fields) == size else [f"{whole}{i}" for i in range(size)]
 
 
-def _state_names(wanted: Sequence[str], taken: Sequence[str]) -> tuple[str, ...]:
+def state_names(wanted: Sequence[str], taken: Sequence[str]) -> tuple[str, ...]:
     names: list[str] = []
     for item in wanted:
         stem = item.strip("_") or "s"
@@ -192,7 +192,7 @@ class _GameReader:
         return found, list(self.paths.needs)
 
 
-def _on(path: Path, move: SymbolicMove) -> SymbolicMove:
+def on_path(path: Path, move: SymbolicMove) -> SymbolicMove:
     return SymbolicMove(
         move.target,
         simplified(apply("*", *path.chances, move.probability)),
@@ -241,7 +241,7 @@ def read_game(
     if not outer:
         return Reading(None, (at_first, [], []))
     like = outer[0].result
-    variables = _state_names(_wanted_names(like, reader.interpreter), [*parameters, *paths.indices])
+    variables = state_names(_wanted_names(like, reader.interpreter), [*parameters, *paths.indices])
     paths.taken.update(variables)
     here = Node("tuple", tuple(map(name, variables)))
     state = with_leaves(like.start, (SymbolicNumber(part, is_whole=True) for part in here.args))
@@ -254,7 +254,7 @@ def read_game(
         images, of_the_key = reader.under(outer, lambda rules: reader.keyed(rules, state))
         keyed, of_any_state = _by_path(images) if images else here, of_any_state + of_the_key
     ways, in_play = reader.under(outer, lambda rules: reader.moves(rules, state))
-    moves = [_on(path, move) for path, listed_moves in ways for move in listed_moves]
+    moves = [on_path(path, move) for path, listed_moves in ways for move in listed_moves]
     if like.until is None:
         until, of_any_state, in_play = stays_put(moves, here), in_play, []
     spec = FamilySpec(variables, tuple(parameters), real, assume, TRUE, until, tuple(moves), start)

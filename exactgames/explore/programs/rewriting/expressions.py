@@ -10,11 +10,12 @@ import copy
 import itertools
 import operator
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import TypeAlias, TypeGuard
 
+from exactgames.explore.programs.rewriting.order_free import OrderFree
 from exactgames.explore.programs.rewriting.plan import FIRST_MARK, Loop, Operator, Plan, Stop
 from exactgames.explore.programs.rewriting.recursion import InPlaceSum, Recursion
 from exactgames.explore.programs.rewriting.syntax import (
@@ -271,6 +272,8 @@ class Expressions:
     def prepared(self, node: ast.Call) -> Stop:
         """Put the callee and each argument in a variable."""
         asks = self.scope.is_one_of(node.func, *_ASK_A_HISTORY)
+        makers = list, set, frozenset, dict, Counter, defaultdict, getattr(sys.modules.get("numpy"), "unique", dict)
+        is_maker = self.plan.seeks_symmetry and self.scope.is_one_of(node.func, *makers)
         is_sum, method = self.scope.is_one_of(node.func, sum), getattr(node.func, "attr", "")
         is_known = not node.keywords and (self._is_hook(node.func) or self.scope.is_one_of(node.func, *_TAKE_TRACERS))
         if tool := next((name for name in VISIBLE if self.scope.is_one_of(node.func, getattr(itertools, name))), ""):
@@ -290,6 +293,8 @@ class Expressions:
             elif method in ("pop", "remove"):
                 self.plan.removes |= method == "remove"
                 self.emit("f = hooks.late.taking(f)", f=callee)
+        if is_maker and not node.keywords:
+            self.emit("f = hooks.symmetry.maker(n, f)", f=callee, n=self.plan.new_list())
         given = [part for argument in (*node.args, *node.keywords) for part in ast.walk(argument)]
         names = [part for part in given if isinstance(part, ast.Name)]
         if names and not is_known:
@@ -339,6 +344,32 @@ class Expressions:
             self.emit("x += step", x=place, step=step)
             yield loop
 
+    def as_bag(self, made: ast.expr, site: int | None = None) -> ast.expr:
+        """Return a container that has just been made, in a form that may be a bag."""
+        if not self.plan.seeks_symmetry:
+            return made
+        return expression("hooks.symmetry.made(n, x)", n=self.plan.new_list() if site is None else site, x=made)
+
+    def _source(self, node: Comprehension, may_stop: bool) -> ast.expr:
+        """Return what a comprehension goes through if that may be a bag, since its order cannot matter. Else None."""
+        clause, *others = node.generators
+        judge = OrderFree(self.scope, self.plan.users_names, clause.target)
+        parts = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
+        is_free = self.plan.seeks_symmetry and not others and not isinstance(node, ast.DictComp)
+        if not (is_free and judge.are_pure([*parts, *clause.ifs], may_stop)):
+            return ast.Constant(None)
+        source, clause.iter = self.in_any_order(clause.iter, judge)
+        return source
+
+    def in_any_order(self, items: ast.expr, judge: OrderFree) -> tuple[ast.expr, ast.expr]:
+        """Return what a loop goes through, which may be a bag, and the same with the items of any bag listed."""
+        source = self.pinned(self.value(items))
+        if judge.needs_names:
+            source = self.pinned(expression("hooks.symmetry.source(n, x)", n=self.plan.new_list(), x=source))
+        needs = {"names": ast.Constant(judge.needs_names), "stops": ast.Constant(judge.may_stop)}
+        each = expression("hooks.symmetry.each(x, names, stops)", x=source, **needs)
+        return source, self.pinned(each)
+
     def _passes(self, node: Comprehension, loops: list[ast.For | ast.While]) -> Iterator[None]:
         """Yields once, inside the comprehension's innermost loop and conditions."""
         clause, depth = node.generators[len(loops)], len(loops)
@@ -379,10 +410,13 @@ class Expressions:
             yield
 
     def _collected(self, node: ast.ListComp | ast.SetComp | ast.DictComp) -> ast.expr:
-        if isinstance(node, ast.ListComp):
-            result = self.named(expression("hooks.lists[n]()", n=self.plan.new_list()))
+        site, kind = self.plan.new_list(), [ast.ListComp, ast.SetComp, ast.DictComp].index(type(node))
+        empty = expression("hooks.kinds[k]" if kind else "hooks.lists[n]", k=kind, n=site)
+        if self.plan.seeks_symmetry:
+            pattern = "hooks.symmetry.begun(n, source, empty, hooks.kinds[k])"
+            result = self.named(expression(pattern, n=site, source=self._source(node, False), empty=empty, k=kind))
         else:
-            result = self.named(expression("{}" if isinstance(node, ast.DictComp) else "{*()}"))
+            result = self.named(ast.Call(empty, [], []))
         for _ in self._passes(node, []):
             if isinstance(node, ast.DictComp):
                 key, value = self.pinned(self.value(node.key)), self.value(node.value)
@@ -390,10 +424,11 @@ class Expressions:
             else:
                 pattern = "x.append(item)" if isinstance(node, ast.ListComp) else "x.add(item)"
                 self.emit(pattern, x=result, item=self.value(node.elt))
-        return ast.Name(result, ast.Load())
+        return self.pinned(self.as_bag(ast.Name(result, ast.Load()), site))
 
     def _searched(self, node: ast.GeneratorExp, wanted: bool) -> ast.expr:
         """`any`, which stops at an item that is true, or `all`, which stops at one that is false."""
+        self._source(node, may_stop=True)
         found = self._until(node, "item" if wanted else "not item", "(True,)")
         return expression("x != ()" if wanted else "x == ()", x=found)
 

@@ -68,6 +68,10 @@ class Plan:
     has_active_lookups: bool = False  # a subscript or an attribute may change something, or draw
     is_nosy: bool = False  # some code could tell a stand-in from the real thing without asking it
 
+    @property
+    def seeks_symmetry(self) -> bool:
+        return self.seeks_structure and not self.by_passes
+
     def new_sum(self, operation: Operator) -> int:
         self.sums.append(operation)
         return len(self.sums) - 1

@@ -47,7 +47,7 @@ class Recursion:
     def recurs(self, node: ast.AST) -> bool:
         return any(map(self.is_own, ast.walk(node)))
 
-    def _is_private(self, node: ast.expr) -> bool:
+    def is_private(self, node: ast.expr) -> bool:
         """Whether no call can change it."""
         if isinstance(node, ast.Name):
             return node.id in self.stored and node.id not in self.shared
@@ -61,7 +61,7 @@ class Recursion:
             if isinstance(right, ast.Call) and self.is_own(right):
                 return RecursiveCall(right, left, operator.iadd if isinstance(value, InPlaceSum) else operator.add)
             is_plain_sum = not isinstance(value, InPlaceSum) and not contains(left, ast.NamedExpr)
-            if isinstance(left, ast.Call) and self.is_own(left) and self._is_private(right) and is_plain_sum:
+            if isinstance(left, ast.Call) and self.is_own(left) and self.is_private(right) and is_plain_sum:
                 return RecursiveCall(left, right, _added_before)
         return None
 
@@ -87,7 +87,7 @@ class Recursion:
 
     def _fused(self, before: ast.stmt, last: ast.stmt) -> ast.stmt | None:
         """One statement for `before` and the return of a variable."""
-        if not (isinstance(last, ast.Return) and isinstance(last.value, ast.Name) and self._is_private(last.value)):
+        if not (isinstance(last, ast.Return) and isinstance(last.value, ast.Name) and self.is_private(last.value)):
             return None
         if isinstance(before, ast.If):
             for branch in before.body, before.orelse:
@@ -106,7 +106,7 @@ class Recursion:
         """``return a + (b if c else d)`` and ``return b if c else d`` as an `if` with two returns."""
         if isinstance(value, ast.IfExp):
             test, cases = value.test, [value.body, value.orelse]
-        elif isinstance(value, ast.BinOp) and isinstance(value.right, ast.IfExp) and self._is_private(value.left):
+        elif isinstance(value, ast.BinOp) and isinstance(value.right, ast.IfExp) and self.is_private(value.left):
             if contains(value, ast.NamedExpr):
                 return node
             test, sides = value.right.test, (value.right.body, value.right.orelse)

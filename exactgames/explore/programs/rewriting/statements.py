@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from exactgames.explore.programs.rewriting.expressions import Expressions, is_over_a_loop
+from exactgames.explore.programs.rewriting.order_free import OrderFree
 from exactgames.explore.programs.rewriting.recursion import Recursion, RecursiveCall
-from exactgames.explore.programs.rewriting.syntax import expression, own_nodes, statement
+from exactgames.explore.programs.rewriting.syntax import bound_names, contains, expression, own_nodes, statement
 
 FIRST_ITEMS = 2
 
@@ -71,7 +72,7 @@ class Statements(Expressions):
                 self._find_counts(node.targets[0], node.value)
                 if isinstance(node.value, ast.List) and len(node.value.elts) <= FIRST_ITEMS:  # as in path = [start]
                     self.counts.add(node.value)
-                node.value = self.value(node.value)
+                node.value = self._assigned(node.value)
             case ast.AnnAssign(value=ast.expr() as value):
                 return self._statement(ast.copy_location(ast.Assign([node.target], value, lineno=0), node), is_last)
             case ast.AugAssign():
@@ -84,6 +85,8 @@ class Statements(Expressions):
             case ast.For(target, items, body, []) if self.is_counted(items):
                 with self.counting(node, target, items):
                     return self._statements(body)
+            case ast.For(target, _, body, []) if judge := self._order_free(target, body):
+                return self._in_any_order(node, judge)
             case ast.For():
                 with self.looping(node, node.target, self.value(node.iter)) as loop:
                     self._statements(node.body)
@@ -104,6 +107,32 @@ class Statements(Expressions):
                     if isinstance(member, ast.FunctionDef):
                         self.function(member)
         return self.add(node)
+
+    def _assigned(self, value: ast.expr) -> ast.expr:
+        if isinstance(value, ast.Tuple) and self.plan.seeks_symmetry and not contains(value, ast.Starred):
+            value.elts = [self.pinned(self._assigned(part)) for part in value.elts]
+            return value
+        is_repeated = isinstance(value, ast.BinOp) and ast.List in (type(value.left), type(value.right))
+        is_new = is_repeated or (isinstance(value, ast.List | ast.Set | ast.Dict) and self.is_whole(value))
+        return self.as_bag(self.value(value)) if is_new else self.value(value)
+
+    def _order_free(self, target: ast.expr, body: Sequence[ast.stmt]) -> OrderFree | None:
+        """Return the judge of a loop, if it may go through a bag."""
+        names = target.elts if isinstance(target, ast.Tuple) else [target]
+        if not (self.plan.seeks_symmetry and all(map(self.recursion.is_private, names))):
+            return None
+        judge = OrderFree(self.scope, self.plan.users_names, target)
+        return judge if judge.is_free(body) else None
+
+    def _in_any_order(self, node: ast.For, judge: OrderFree) -> None:
+        source, items = self.in_any_order(node.iter, judge)
+        straight, self.straight = self.straight, None  # so that no state shows the order
+        with self.looping(node, node.target, items):
+            self._statements(node.body)
+        self.straight, spent = straight, self.named(expression("hooks.symmetry.spent(x)", x=source))
+        with self.under("x is not None", x=spent):
+            for name in bound_names(node.target):
+                self.emit("name = x", name=name, x=spent)
 
     def _find_counts(self, target: ast.expr, value: ast.expr) -> bool:
         """Note the sums by which `target` gets its own value and more, as in ``turns = turns + 1``."""

@@ -15,6 +15,8 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, NoReturn
 
 from exactgames.explore.programs.stand_ins.piles import TOP, DeckOrigin, Piles
+from exactgames.explore.programs.symmetry.labelling import Unordered
+from exactgames.explore.programs.symmetry.names import Name
 from exactgames.explore.tracing.opaque import Opaque, look_at
 from exactgames.explore.tracing.tracers import plain
 
@@ -52,8 +54,11 @@ class Deck:
     given: dict[int, int] = field(default_factory=dict)  # the item at each place that holds a real one
     places: dict[int, int] = field(default_factory=dict)  # of each of the other cards, by its id
     size: int = 0  # the number of places that have been dealt
+    names: dict[int, Name] = field(default_factory=dict)  # of the largest piles, if they may be permuted
 
     def parts(self) -> list[object]:
+        if self.names:
+            return [self.origin, Unordered([(name, self.left[pile]) for pile, name in self.names.items()])]
         return [self.piles.label, self.left, self.origin, *map(self.items.__getitem__, self.piles.samples)]
 
 
@@ -79,7 +84,7 @@ class Decks:
 
     def __init__(
         self,
-        choose: Callable[[Sequence[Dealt], Sequence[Any]], Dealt],
+        choose: Callable[[Deck, Sequence[Dealt], Sequence[Any]], Dealt],
         rerun: Callable[[], NoReturn],
         base: type[DealtCard] = DealtCard,
     ) -> None:
@@ -102,6 +107,11 @@ class Decks:
                 self.all[number].left[pile] -= 1
         self._counted = count
 
+    def names_read(self, first: int) -> list[Name]:
+        """Return the names of the piles of the cards that the run reads, from the so-manieth on."""
+        read = [(self.all[number], pile) for number, _, pile in self.dealt[first:] if 0 <= number < len(self.all)]
+        return [deck.names[pile] for deck, pile in read if pile in deck.names]
+
     def pile_of(self, card: DealtCard) -> tuple[Deck, int]:
         deck = self.deck_of[id(card)]
         return deck, deck.known.get(deck.places[id(card)], TOP)
@@ -110,7 +120,8 @@ class Decks:
         """Decide which part of its pile the card comes from. If that settles its item, the run ends."""
         deck, pile = self.pile_of(card)
         place, parts = deck.places[id(card)], deck.piles.parts[pile]
-        taken = self._choose([Dealt(deck.number, place, part) for part in parts], [deck.left[part] for part in parts])
+        options = [Dealt(deck.number, place, part) for part in parts]
+        taken = self._choose(deck, options, [deck.left[part] for part in parts])
         if not deck.piles.parts[taken.pile]:
             self._rerun()
         self.dealt.append(taken)
@@ -120,6 +131,8 @@ class Decks:
 
     def remaining(self, deck: Deck) -> list[object]:
         """Return the items that no place is known to hold."""
+        for name in deck.names.values():
+            name.look()
         read = Counter(pile for number, _, pile in self.dealt[self._counted :] if number == deck.number)
         piles = deck.piles
         counts = {pile: plain(deck.left[pile]) - read[pile] for pile, parts in enumerate(piles.parts) if not parts}
@@ -178,7 +191,7 @@ class Decks:
             if not parts[pile]:
                 item, used[pile] = members[pile][used[pile] % len(members[pile])], used[pile] + 1
                 if place in places:
-                    hand[place - places.start], deck.given[place] = deck.items[item], item
+                    hand[place - places.start], deck.given[place] = deck.names.get(pile, deck.items[item]), item
                     del deck.places[id(cards[place - places.start])]
         return hand
 

@@ -10,7 +10,8 @@ from types import FunctionType, MethodType
 from typing import Any, NoReturn
 
 from exactgames.explore.programs.stand_ins.decks import DealtCard, FaceDown
-from exactgames.explore.programs.stand_ins.piles import DeckOrigin, Field, key_of
+from exactgames.explore.programs.stand_ins.piles import TOP, DeckOrigin, Field, key_of
+from exactgames.explore.programs.symmetry.names import Name
 from exactgames.explore.tracing.opaque import look_at
 from exactgames.explore.tracing.tracers import plain
 from exactgames.runtime.usercode import is_users
@@ -39,16 +40,26 @@ def _candidates(card: DealtCard) -> list[Any]:
     items = list(map(deck.items.__getitem__, deck.piles.members[pile]))
     if not deck.origin.has_fields or len({*map(type, items)}) > 1 or issubclass(type(items[0]), FaceDown):
         look_at(card)
+    if deck.names and len({*map(type, deck.items)}) > 1:
+        next(iter(deck.names.values())).look()
     return items
+
+
+def _same_name(name: Name, value: object) -> Name:
+    """Return the name of a pile, unless the program has since changed that field of its cards."""
+    return name if type(value) is type(name._value) and value == name._value else name.look()
 
 
 def _field(card: DealtCard, operation: Callable[[Any, Any], object], operand: object) -> object:
     decks, asked = type(card).decks, Field(operation, operand, repr(operand))
-    origin = decks.pile_of(card)[0].origin
+    origin = (deck := decks.pile_of(card)[0]).origin
     while True:
+        if asked in origin.fields and (pile := decks.pile_of(card)[1]) in deck.names:
+            return _same_name(deck.names[pile], asked.of(_candidates(card)[0]))
         first, *others = _candidates(card)
         key = key_of(asked, first)
-        if type(key) is not object and all(key_of(asked, item) == key for item in others):
+        is_named = bool(deck.names) and decks.pile_of(card)[1] != TOP  # so another field might tell the names apart
+        if not is_named and type(key) is not object and all(key_of(asked, item) == key for item in others):
             return asked.of(first)
         if asked not in origin.fields and all(type(key_of(asked, item)) is not object for item in (first, *others)):
             return UnreadField(origin, card, asked)
@@ -111,7 +122,7 @@ class CardWithFields(DealtCard):
             look_at(self)
         if getattr_static(type(items[0]), "__getitem__") not in (tuple.__getitem__, str.__getitem__):
             look_at(self)
-        if len({*map(len, items)}) > 1:
+        if len({*map(len, type(self).decks.pile_of(self)[0].items)}) > 1:
             look_at(self)
         return iter(tuple([_field(self, operator.getitem, place) for place in range(len(items[0]))]))
 

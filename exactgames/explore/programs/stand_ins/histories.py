@@ -20,6 +20,7 @@ from typing import Any, NamedTuple, NoReturn, Self, TypeAlias, cast
 from exactgames.explore.programs.rewriting.plan import Operator
 from exactgames.explore.programs.stand_ins.hands import Dealer, Pool, SortedHand, UnreadDie
 from exactgames.explore.programs.stand_ins.ledger import Ledger, Reordering
+from exactgames.explore.programs.symmetry.names import Name
 from exactgames.explore.tracing.opaque import Opaque, look_at
 from exactgames.explore.tracing.tracers import plain, plain_within, uncoded
 
@@ -69,7 +70,8 @@ def _is_simple(item: object) -> bool:
     kind = type(item)
     if kind is tuple:
         return all(map(_is_simple, item))  # type: ignore[call-overload]
-    look_at(item)
+    if kind is not Name:
+        look_at(item)
     return kind in (int, str, bool) or (kind.__module__ == "numpy" and kind.__hash__ is not None) or kind is float
 
 

@@ -87,6 +87,16 @@ class DeckOrigin:
                     return self._known.setdefault(key, self._piles(items))
         return self._piles(items)
 
+    def values_of_piles(self, piles: Piles, items: Sequence[object]) -> dict[int, object]:
+        """Return the one thing that is read of the cards of each of the largest piles, if there is just one."""
+        firsts = {pile: items[piles.members[pile][0]] for pile in piles.parts[TOP]}
+        if not self.fields:
+            return firsts
+        [asked, *others] = self.fields
+        if others or not all(piles.parts[pile] and type(key_of(asked, x)) is not object for pile, x in firsts.items()):
+            return {}
+        return {pile: asked.of(first) for pile, first in firsts.items()}
+
     def _piles(self, items: Sequence[object]) -> Piles:
         groups = self.groups(items)
         return _sorted_into(groups, [[key_of(asked, items[group[0]]) for group in groups] for asked in self.fields])

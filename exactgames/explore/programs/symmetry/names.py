@@ -1,0 +1,102 @@
+"""Values that are only tested for equality, or used as keys and indices."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NoReturn, Self
+
+from exactgames.explore.tracing.opaque import Opaque, look_at
+from exactgames.explore.tracing.tracers import plain
+
+FEWEST_NAMES = 3
+MOST_FIXED = 4
+
+
+def is_atom(value: object) -> bool:
+    """Return whether this is a number, a text or None, which compares by the usual rules."""
+    kind = type(value)
+    return kind in (int, str, bool, float, type(None)) or (kind.__module__ == "numpy" and kind.__hash__ is not None)
+
+
+class Sort:
+    """Some values that may be permuted among themselves, but for those that are `fixed` since the code singles them out.
+
+    Sorts whose names meet are joined, and `root` then stands for them all. `learn` begins the search again.
+    """
+
+    def __init__(self, number: int, values: Iterable[object], learn: Callable[[], NoReturn]) -> None:
+        self.number, self.values, self.learn = number, frozenset(values), learn
+        self.fixed: set[object] = set()
+        self.root: Sort = self
+        self._members = [self]
+        self._is_given_up = len(self.values) < FEWEST_NAMES
+        self.is_useful = False  # its names have met one another
+
+    @property
+    def is_hoped(self) -> bool:
+        return not self.root._is_given_up
+
+    def drop(self) -> None:
+        self.root._is_given_up = True
+
+    def give_up(self) -> NoReturn:
+        self.drop()
+        self.learn()
+
+    def join(self, other: "Sort") -> None:
+        """Note that names of the two sorts have met."""
+        mine, theirs = self.root, other.root
+        mine.is_useful = True
+        if mine is not theirs:
+            mine._is_given_up |= theirs._is_given_up or mine.values != theirs.values
+            mine.fixed |= theirs.fixed
+            mine._members += theirs._members
+            for member in theirs._members:
+                member.root = mine
+            self.learn()
+
+    def meet(self, value: object) -> None:
+        """Note that a name has met a plain value."""
+        root = self.root
+        if not is_atom(value):
+            look_at(value)
+            self.give_up()
+        if value in root.values and value not in root.fixed:
+            root.fixed.add(value)
+            root._is_given_up |= len(root.fixed) > min(MOST_FIXED, len(root.values) - 2)
+            self.learn()
+
+
+class Name(Opaque):
+    __slots__ = ("_sort", "_value")
+
+    __array_ufunc__ = None
+
+    def __init__(self, sort: Sort, value: Any) -> None:
+        self._sort, self._value = sort, value
+
+    def look(self) -> NoReturn:
+        self._sort.give_up()
+
+    def _rival(self, other: object) -> object:
+        if type(other) is Name:
+            self._sort.join(other._sort)
+            return other._value
+        self._sort.meet(other := plain(other))
+        return other
+
+    def __eq__(self, other: object) -> Any:
+        return self._value == self._rival(other)
+
+    def __ne__(self, other: object) -> Any:
+        return self._value != self._rival(other)
+
+    def __hash__(self) -> int:
+        self.look()
+
+    def __deepcopy__(self, memo: object = None) -> Self:
+        return self
+
+    __copy__ = __deepcopy__
+
+
+def real(value: Any) -> Any:
+    return value._value if type(value) is Name else value
