@@ -134,7 +134,9 @@ def solved(call: SimulationCall, key: Callable[..., object] | None = None, digit
 
 
 @rarely_collected()
-def _solved(call: SimulationCall, key: Callable[..., object] | None, gets_rng: bool, digits: int | None) -> Distribution:
+def _solved(
+    call: SimulationCall, key: Callable[..., object] | None, gets_rng: bool, digits: int | None
+) -> Distribution:
     from exactgames.solving import Solving
 
     return Solving(with_generator(call, gets_rng), digits).distribution(key)

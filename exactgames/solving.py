@@ -2,53 +2,92 @@
 
 Most games are small, and the plain search is quickest for them. One that turns out to be large is searched again for
 its structure. If it then seems to have no end of states, it is read by the passes of its loops, to see whether it is a
-walk or has a drift.
+walk or has a drift. If the whole result still cannot be had, each of its parts is tried on its own.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
+from itertools import islice
 from typing import TYPE_CHECKING
 
+from exactgames.analysis.distribution.refused import RefusedLaw
 from exactgames.analysis.distribution.results import partial_law, result_law
+from exactgames.analysis.distribution.sources import field_of
 from exactgames.analysis.precision import bits_for
 from exactgames.chain.chain import chain_of
-from exactgames.errors import ArgumentError, ExactGamesError, LimitError
+from exactgames.chain.parts import named_parts
+from exactgames.errors import ArgumentError, ExactGamesError, LimitError, RulesError, UndefinedError, brief
+from exactgames.explore.guards.growth import Overgrown
 from exactgames.explore.programs.found import Found
 from exactgames.explore.programs.growth import Outgrown, Unending
 from exactgames.explore.programs.invocation import Invocation
 from exactgames.explore.programs.result_ranges import known_of, returned
 from exactgames.explore.programs.rewriting.plan import Plan
 from exactgames.explore.programs.search import Search
+from exactgames.explore.tracing.opaque import look_at
 from exactgames.explore.weights import FloatReader
+from exactgames.numbers.display import short_text
 from exactgames.results.distribution import Distribution
+from exactgames.runtime.limits import how_to_raise, limit, limits
+from exactgames.runtime.silence import silenced
+from exactgames.runtime.usercode import warn
 
 if TYPE_CHECKING:
     from exactgames.unbounded.simulated_law import Unbounded
 
 PATIENCE = 1_000_000  # steps of running the code in the plain search
+STEPS_FOR_A_CHECK = 15  # of a key
+VALUES_COMPARED = 40
+MOST_PARTS = 12
+SHARE_OF_A_PART = 30  # of the limit on steps, if no part looks to blame
 SPARE_BITS = 40  # for the chance that the rare values of many draws add up to
 STATES_OF_A_WALK = 1000  # that are explored before it is read
 
 
-class Solving:
-    """The searches for one call. `digits` is what the answers will be asked to."""
+def _field(result: object, which: object) -> object:
+    look_at(result)
+    return field_of(result, which)
 
-    def __init__(self, call: Invocation, digits: int | None) -> None:
-        self._call, self._digits = call, digits
+
+def _difference(keyed: Distribution, plain: Distribution) -> str | None:
+    """Return a sentence on the first chance in which two laws are seen to differ."""
+    if keyed._is_partial:
+        return None
+    with suppress(UndefinedError, LimitError):
+        for law in plain, keyed:
+            for value, _ in islice(law.items(), None if law._law.is_finite_list() else VALUES_COMPARED):
+                if (one := keyed.pmf(value)) != (other := plain.pmf(value)):
+                    return (
+                        f"With it {brief(value)} has the chance {short_text(one)}, and without it {short_text(other)}."
+                    )
+    return None
+
+
+class Solving:
+    """The searches for one call. `digits` is what the answers will be asked to, and `select` takes a part of the result."""
+
+    def __init__(self, call: Invocation, digits: int | None, select: Callable[[object], object] | None = None) -> None:
+        self._call, self._digits, self._select = call, digits, select
+        self._is_cut = False
+        self._example: object = None  # of a result
         self._floats = FloatReader()
 
     def _prepared(self, search: Search) -> Search:
         draws = search.runner.draws
         draws.tail_bits = max(draws.tail_bits, bits_for(self._digits or 0) + SPARE_BITS)
+        search.runner.select = self._select
         return search
 
     def _found(self, seeks_structure: bool, key: Callable[..., object] | None = None) -> Found:
         self._floats = FloatReader()
         with self._call.search(Plan(seeks_structure), self._floats, key) as search:
             search.runner.patience = PATIENCE if key is None and not seeks_structure else math.inf
-            return self._prepared(search).found()
+            try:
+                return self._prepared(search).found()
+            finally:
+                self._example = search.example.shape if search.example else self._example
 
     def _by_passes(self) -> "tuple[Found, Unbounded] | None":
         """Return the first states of the game and its rules, if those can be shown to hold for all its states."""
@@ -66,11 +105,56 @@ class Solving:
 
     def distribution(self, key: Callable[..., object] | None) -> Distribution:
         if key is not None:
-            return self._of(self._found(False, key))
+            return self._checked(self._of(self._found(False, key)))
+        try:
+            whole = self._whole()
+        except Overgrown as error:
+            if not (parts := self._parts()):
+                raise
+            asked = " or ".join(f"part({which!r})" for which in named_parts(self._example) or () if which in parts)
+            whole = Distribution(RefusedLaw(f"The result cannot be solved as a whole, so ask for {asked}. {error}"))
+        else:
+            parts = self._parts() if whole._is_partial and self._is_cut else {}
+        whole._parts = parts
+        return whole
+
+    def _parts(self) -> dict[object, Distribution]:
+        """Return the laws of the parts that can be solved alone. Those that may be records of the game are not tried."""
+        parts, found = named_parts(self._example) or {}, dict[object, Distribution]()
+        plain = [which for which, part in parts.items() if named_parts(part) is None and not isinstance(part, set)]
+        if type(self._example) is list or not 1 < len(parts) <= MOST_PARTS:
+            return found
+        steps = limit("steps") // (1 if len(plain) < len(parts) else SHARE_OF_A_PART)
+        for place, which in enumerate(parts):
+            with suppress(ExactGamesError), limits(steps=max(1, steps)):
+                if which in plain:
+                    found[which] = Solving(self._call, self._digits, partial(_field, which=which))._whole()
+            if which in found and not isinstance(self._example, Mapping):
+                found[place] = found[place - len(parts)] = found[which]
+        return found
+
+    def _checked(self, keyed: Distribution) -> Distribution:
+        """Return the answer without the key, if that is quickly found and agrees. Else say that it rests on the key."""
+        try:
+            with limits(steps=min(limit("steps"), STEPS_FOR_A_CHECK * limit("key_checks"))), silenced(""):
+                plain = Solving(self._call, self._digits)._whole(tries_walks=False)
+        except LimitError:
+            plain = None
+        if plain is None or plain._is_partial:
+            warn(
+                "The answer rests on the key. No games were found that refute it, but the game without it is too large "
+                f"to check it in full, by the limit key_checks. {how_to_raise('key_checks')}"
+            )
+            return keyed
+        if problem := _difference(keyed, plain):
+            raise RulesError(f"key leaves out something that matters. {problem}")
+        return plain
+
+    def _whole(self, tries_walks: bool = True) -> Distribution:
         try:
             found = self._found(seeks_structure=False)
         except LimitError as error:
-            may_be_endless = type(error) is Outgrown and error.args[0]
+            may_be_endless = tries_walks and type(error) is Outgrown and error.args[0]
         else:
             return self._of(found)
         if may_be_endless and (walk := self._by_passes()):
@@ -78,14 +162,15 @@ class Solving:
         try:
             found = self._found(seeks_structure=True)
         except Unending:
-            if may_be_endless or (walk := self._by_passes()) is None:
+            if may_be_endless or not tries_walks or (walk := self._by_passes()) is None:
                 raise
             return self._of(*walk)
-        walk = self._by_passes() if found.is_cut and not may_be_endless else None
+        walk = self._by_passes() if found.is_cut and tries_walks and not may_be_endless else None
         return self._of(*walk) if walk else self._of(found)
 
     def _of(self, found: Found, whole: "Unbounded | None" = None) -> Distribution:
         self._floats.report()
+        self._is_cut = found.is_cut and whole is None
         if all(result.shape is None for result in found.results.values()) and found.results:
             if found.beyond:
                 raise LimitError(f"Every game that could be explored to its end returns None. {found.reason}")
@@ -98,9 +183,9 @@ class Solving:
             return Distribution(law, cache(lambda: chain_of(data())))
         function, args, kwargs, _, _ = self._call
         known = returned(function, map(known_of, args), {name: known_of(value) for name, value in kwargs.items()})
-        partial = partial_law(found, known)
+        cut = partial_law(found, known)
         if whole is None:
-            return Distribution(partial)
+            return Distribution(cut)
         from exactgames.unbounded.simulated_law import UnboundedLaw
 
-        return Distribution(UnboundedLaw(partial.seen, partial.ended, partial.beyond, known, found.reason, whole=whole))
+        return Distribution(UnboundedLaw(cut.seen, cut.ended, cut.beyond, known, found.reason, whole=whole))

@@ -6,6 +6,7 @@ from typing import cast
 
 from exactgames.analysis.distribution.law import Boundable
 from exactgames.analysis.distribution.partial import PartialLaw
+from exactgames.analysis.distribution.refused import RefusedLaw
 from exactgames.analysis.distribution.values import is_numeric
 from exactgames.chain.parts import named_parts
 from exactgames.chain.state_names import distinct_texts
@@ -24,6 +25,9 @@ MOST_PARTS = 12
 
 def parts_of(result: Distribution) -> dict[str, Distribution]:
     """Return the distribution of each field that all the values have, by its name in a statistic, such as part(0)."""
+    if isinstance(result._law, RefusedLaw):
+        by_law = {id(law): name for name, law in reversed([*result._parts.items()])}
+        return {f"part({name})": result.part(name) for name in reversed(by_law.values())}  # type: ignore[arg-type]
     value = result._law.example()
     kinds = (str,) if isinstance(value, Mapping) else (str, int)
     names = [name for name in named_parts(value) or () if isinstance(name, kinds)]
@@ -72,9 +76,10 @@ class ResultRequest(Request):
 
     def _usual(self) -> Iterator[Answer]:
         result = self.law
-        if never := surely_not_zero(chance := result.never()):
+        is_refused = isinstance(result._law, RefusedLaw)
+        if never := not is_refused and surely_not_zero(chance := result.never()):
             yield Answer("result", "never", chance)
-        for name, law in {"": result, **parts_of(result)}.items():
+        for name, law in (({} if is_refused else {"": result}) | parts_of(result)).items():
             prefix = f"{name}." if name else ""
             if is_a_number(law):
                 for word in "mean", "variance", *(() if law._law.is_symbolic else ("median", "mode")):

@@ -15,7 +15,7 @@ from exactgames.cli.options import game_options, given
 from exactgames.cli.output import Printing, require_folder, table_options
 from exactgames.cli.results import ResultRequest
 from exactgames.cli.screen import MOST_CHARACTERS, MOST_LINES, show, show_early
-from exactgames.cli.sources import GameSource, load_object
+from exactgames.cli.sources import GameSource, Unsolved, load_object
 from exactgames.cli.values import one_case
 from exactgames.errors import ArgumentError, counted
 from exactgames.linalg.solver import Method
@@ -153,7 +153,12 @@ def _compared(
 @click.option("--steps", is_flag=True, help="Show the derivation of the mean, as text or with --format latex.")
 @click.option("--certificate", metavar="FILE", help="Write a certificate that `exactgames verify` checks.")
 @click.option("--save", metavar="FILE", help="Write the chain, in the format that the extension names.")
-@click.option("--simulate", type=click.IntRange(1), metavar="RUNS", help="Play so many real games, and compare.")
+@click.option(
+    "--simulate",
+    type=click.IntRange(1),
+    metavar="RUNS",
+    help="Play so many real games, and compare them with the answer or, if there is none, estimate it.",
+)
 @click.option("--full", is_flag=True, help="Shorten nothing.")
 @table_options
 def command(
@@ -203,7 +208,16 @@ def command(
     is_property = "property" in game.options
     if is_property and (unused := list(given(for_chains | {"columns": columns, "save": save, "simulate": simulate}))):
         raise ArgumentError(f"--{unused[0]} does not go with --property.")
-    returned, vocabulary = game(**case), Vocabulary(case, partial(defaults_of, game))
+    try:
+        returned, vocabulary = game(**case), Vocabulary(case, partial(defaults_of, game))
+    except Unsolved as refusal:
+        if not simulate:
+            raise
+        from exactgames.cli.estimate import Estimate
+
+        estimate = Estimate(game.sampled(case, simulate), refusal.args[0])
+        printing.write(json.dumps(estimate.document(), indent=2) if form == "json" else str(estimate))
+        return
     derivation = comparison = None
     if is_property:
         request = Request(returned, ["property"], vocabulary, method, None if is_rounded else digits)

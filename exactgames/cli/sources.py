@@ -15,7 +15,7 @@ from exactgames.chain.state_tests import IsState
 from exactgames.cli.decimals import as_its_key, meeting_floats
 from exactgames.cli.running import running
 from exactgames.cli.values import Takes
-from exactgames.errors import ArgumentError, ExactGamesError, nearest
+from exactgames.errors import ArgumentError, ExactGamesError, LimitError, RulesError, nearest
 from exactgames.explore.reach import Reach
 from exactgames.games import GAMES
 from exactgames.results.markov_chain import MarkovChain
@@ -43,6 +43,13 @@ def load_object(spec: str) -> object:
     found = loaded_beside(path, match["name"]).checked()
     found.show_what_it_printed()
     return found.value
+
+
+class Unsolved(LimitError):
+    """A simulation is too large, or has draws that cannot be solved. It can still be played."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]}\nFor an estimate from real games, use `exactgames solve` with --simulate 10000."
 
 
 def _takes(annotation: object, default: object) -> Takes | None:
@@ -167,7 +174,15 @@ class GameSource(NamedGame):
         key = eval(self.options["key"], dict(file.scope)) if "key" in self.options else None
         for name in file.excerpt.given:
             _require_read(name, file, call, key)
-        return solved(call, key)
+        try:
+            return solved(call, key)
+        except (LimitError, RulesError) as error:
+            from exactgames.explore.programs.patches import NOT_TAKEN
+            from exactgames.explore.replay.uniform import NOT_LINEAR
+
+            if type(error) is RulesError and NOT_TAKEN not in str(error) and NOT_LINEAR not in str(error):
+                raise
+            raise Unsolved(str(error)) from error.__cause__
 
     def _without_a_key(self, result: object) -> object:
         if "key" in self.options:

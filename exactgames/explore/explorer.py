@@ -92,7 +92,7 @@ class Explorer(Generic[Node]):
             self.nodes.clear()
             self.numbering.clear()
             self.growth.refuse_for_memory(self.states)
-        self._check_merged()
+        self._check_merged(is_whole=count is None)
 
     def _expand(self, goal: int | None, report: Callable[[int], None]) -> None:
         nodes, numbering, mutation, node_of = self.nodes, self.numbering, self._mutation, self.game.node
@@ -141,7 +141,7 @@ class Explorer(Generic[Node]):
             self.game.node(state, scratch)
             scratch.met.clear()
 
-    def _check_merged(self) -> None:
+    def _check_merged(self, is_whole: bool) -> None:
         scratch = self._scratch()
 
         def behaviour(state: State) -> Hashable:
@@ -154,8 +154,13 @@ class Explorer(Generic[Node]):
                     self._watched_node(state, scratch)
             self._watched = len(self.nodes)
         self.twins.check(behaviour, scratch.met)
+
+        def checked(state: State) -> Hashable:
+            scratch.met.clear()
+            return behaviour(state)
+
         if self._symmetry:
-            self._symmetry.spot_check(behaviour)
+            self._symmetry.check(checked, len(self.states) if is_whole else None)
 
     def check_generators(self) -> None:
         """Refuse rules that have drawn from elsewhere, up to the state at which exploring has been cut short."""

@@ -67,7 +67,7 @@ class ReadGame:
     def real_chain(self, point: Point) -> Chain[FamilyState]:
         """Return the chain that the game itself makes for these parameters, with its states as the family has them."""
         try:
-            with limits(states=min(limit("states"), SMALL_CHAIN)), silenced(""):
+            with limits(states=min(limit("states"), SMALL_CHAIN), key_checks=1), silenced(""):  # it is proved
                 chain = as_result(self.game(**self._arguments(point)))._finite_chain()
         except ExactGamesError:
             raise

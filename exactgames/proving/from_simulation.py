@@ -68,7 +68,10 @@ class ReadSimulation(ReadGame):
     def _subject(self) -> str:
         part, argument = self._statistic.asked.part, self._statistic.asked.argument
         result = "the result" if part is None else f"part {part} of the result"
-        kinds = {"pmf": f"the chance that {result} is {argument}", "moment": f"the moment of order {argument} of {result}"}
+        kinds = {
+            "pmf": f"the chance that {result} is {argument}",
+            "moment": f"the moment of order {argument} of {result}",
+        }
         return kinds.get(self._word, f"the {self._word} of {result}")
 
     def _result_of(self, ending: ProgramShape) -> Term:
@@ -85,7 +88,9 @@ class ReadSimulation(ReadGame):
                 raise Unfollowed("its result is a count. For the chance of one value, return a comparison with that")
             return int(is_outcome(value.template.shape, state_named(asked.argument)))
         if (form := as_number(value)) is None:
-            raise Unfollowed(f"it may return {brief(value.template.shape)}, which is no number. Ask for a part or a pmf")
+            raise Unfollowed(
+                f"it may return {brief(value.template.shape)}, which is no number. Ask for a part or a pmf"
+            )
         return form if form.terms else form.constant
 
     def _read(self, read: Callable[[SymbolicProgram], object]) -> object:
@@ -148,7 +153,9 @@ class ReadSimulation(ReadGame):
             loops: LoopFamily = self._read(partial(read_loops, result_of=self._result_of))  # type: ignore[assignment]
         except Unfollowed as problem:
             words = f"The simulation could not be read for all its parameters: {problem}."
-            unread = Proof("not proved", [opening(*self.setting)], [Obligation("followed", "open", (words,))], None, title)
+            unread = Proof(
+                "not proved", [opening(*self.setting)], [Obligation("followed", "open", (words,))], None, title
+            )
             return unread if by_passes is None else by_passes
         self._reading, self.spec, self._payoff = loops.reading, loops.reading.spec, loops.payoff
         spec = self.family(within)
@@ -170,7 +177,9 @@ class ReadSimulation(ReadGame):
             return passes.needs, {order: passes.recurrence(self._result_of, order) for order in self._orders}
 
         needs, recurrences = self._read(read)  # type: ignore[misc]
-        claimed = None if equals is None else read_formula("equals", getattr(equals, "formula", equals), self.parameters)
+        claimed = (
+            None if equals is None else read_formula("equals", getattr(equals, "formula", equals), self.parameters)
+        )
 
         def first_tasks(formula: Node | None) -> Iterator[Task]:
             words = "The passes were read from the simulation's code, for all values of its numbers."

@@ -89,7 +89,9 @@ def prove(
                 from exactgames.proving.from_simulation import ReadSimulation
 
                 if payoff is not None or given is not None:
-                    raise ArgumentError("A proof about a simulation takes no payoff and no given. Return what you need.")
+                    raise ArgumentError(
+                        "A proof about a simulation takes no payoff and no given. Return what you need."
+                    )
                 return ReadSimulation(family, assume, game.real, of or "mean").proof(equals, by_state, within, ranking)
             opening = [setting(game.parameters, game.real, game.assumed)]
             if refusal := game.refusal():

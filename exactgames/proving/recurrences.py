@@ -62,12 +62,13 @@ def _tidy(formula: sympy.Expr, passes: sympy.Symbol) -> Node:
         parts[base] = parts.get(base, 0) + coefficient
     trees = []
     for base, coefficient in parts.items():
-        tree = tree_of(sympy.factor(coefficient), positive_first=True)
+        is_negative = coefficient.is_Rational and coefficient < 0
+        tree = tree_of(sympy.factor(-coefficient if is_negative else coefficient), positive_first=True)
         if base.is_Rational and base.p == 1 and base != 1:
             tree = apply("*", tree, apply("inv", apply("^", int(base.q), name(passes.name))))
         elif base != 1:
             tree = apply("*", tree, apply("^", tree_of(base, positive_first=True), name(passes.name)))
-        trees += [tree] if sympy.cancel(coefficient) != 0 else []
+        trees += [apply("neg", tree) if is_negative else tree] if sympy.cancel(coefficient) != 0 else []
     return apply("+", *trees[::-1]) if trees else number(0)
 
 
@@ -122,14 +123,18 @@ class PassesProblem(NamedTuple):
         least = max(form.least for form in forms)
         for few in reversed(range(max(least, 1))):
             moments = zip(self.recurrences.values(), forms)
-            value = self.combine([x.first[few] if few < own.least else own.formula.subs(passes, few) for x, own in moments])
+            value = self.combine(
+                [x.first[few] if few < own.least else own.formula.subs(passes, few) for x, own in moments]
+            )
             is_apart = sympy.cancel(value - general.subs(passes, few)) != 0
             test = apply("==", count, few) if few else apply("<=" if is_apart else "<", count, 0)
             if (is_apart or not few) and not reasoner.is_impossible(self.setting.assume, test):
                 formula = apply("if", simplified(test), tree_of(sympy.factor(value)), formula)
         return formula
 
-    def _tasks(self, forms: Sequence[ClosedForm], passes: sympy.Symbol, count: Node, reasoner: Reasoner) -> Iterator[Task]:
+    def _tasks(
+        self, forms: Sequence[ClosedForm], passes: sympy.Symbol, count: Node, reasoner: Reasoner
+    ) -> Iterator[Task]:
         assume, at = self.setting.assume, name(passes.name)
         for (order, (_, first, factors)), form in zip(self.recurrences.items(), forms or [None] * 2):
             letter = f"M{order}" if order > 1 else "M"
@@ -146,7 +151,12 @@ class PassesProblem(NamedTuple):
             yield Task("recurrence", words, lambda: True)
             if form is not None:
                 solution = apply("==", values[0], tree := _tidy(form.formula, passes))
-                words = "Both are satisfied by ", solution, *((", for ", apply(">=", at, form.least)) if form.least else ()), "."
+                words = (
+                    "Both are satisfied by ",
+                    solution,
+                    *((", for ", apply(">=", at, form.least)) if form.least else ()),
+                    ".",
+                )
                 yield Task("formula", words, partial(_solves, tree, first, factors, form.least, at, [assume], reasoner))
 
 
@@ -169,4 +179,6 @@ def _solves(
     starts = [apply("==", value(k), tree_of(x)) for k, x in enumerate(first) if k >= least]
     later = [*facts, apply(">=", at, least)]
     is_defined = not free_names(formula) or reasoner.is_defined(later, formula)
-    return is_defined and reasoner.entails(later, apply("==", step, 0)) and all(reasoner.entails(facts, x) for x in starts)
+    return (
+        is_defined and reasoner.entails(later, apply("==", step, 0)) and all(reasoner.entails(facts, x) for x in starts)
+    )

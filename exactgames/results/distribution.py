@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from decimal import Decimal
 from fractions import Fraction
@@ -118,6 +118,8 @@ class Distribution(Result, Generic[S_co]):
     __array_ufunc__ = None  # so that numpy's numbers leave their operators to this class
     __hash__ = object.__hash__
 
+    _parts: "Mapping[object, Distribution]" = {}  # that were solved on their own, since the whole could not be
+
     def __init__(
         self, law: Law, chain: "Chain[str] | Callable[[], Chain[str]] | None" = None, digits: int | None = None
     ) -> None:
@@ -125,7 +127,11 @@ class Distribution(Result, Generic[S_co]):
         self._law, self._chain, self._digits = law, chain, digits
 
     def _to(self, digits: int | None) -> "Distribution[S_co]":
-        return self if digits == self._digits else Distribution(self._law, self._chain, digits)
+        if digits == self._digits:
+            return self
+        made: Distribution[S_co] = Distribution(self._law, self._chain, digits)
+        made._parts = self._parts
+        return made
 
     @property
     def _lock(self) -> AbstractContextManager[object]:
@@ -353,6 +359,8 @@ class Distribution(Result, Generic[S_co]):
         """
         from exactgames.analysis.distribution.sources import part_of
 
+        if isinstance(which, int | str) and which in self._parts:
+            return self._parts[which]._to(self._digits)
         return Distribution(part_of(self._law, which), digits=self._digits)
 
     def highest(self, k: int = 1, *, of: int) -> "Distribution":

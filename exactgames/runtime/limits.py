@@ -11,6 +11,7 @@ DEFAULTS: Mapping[str, int] = {
     "state_megabytes": 1_000,  # memory taken by the states themselves while exploring
     "replays": 1_000_000,  # runs of one turn from one state
     "draws": 1_000,  # random calls in one run of a turn
+    "key_checks": 300_000,  # moves of a game without its key, on which that key is checked
     "entangled": 24,  # uniform draws that depend on one another
     "explored": 200_000,  # states of an infinite chain that are explored to narrow a bound
     "steps": 100_000_000,  # rough microseconds of running a whole simulation, over all its states

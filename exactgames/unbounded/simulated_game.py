@@ -44,7 +44,7 @@ def _axes(shape: ProgramShape, states: Sequence[Vector]) -> _Axes:
         numbers[0], slots[kept[0]] = own[kept[0]], written[0]
         del kept[0]
     for slot in kept:
-        ratio = min((0, 1, -1, 2, -2), key=lambda ratio: spread(own[slot] - numbers[0] * ratio))  # noqa: B023
+        ratio = min((0, 1, -1, 2, -2), key=lambda ratio: spread(own[slot] - numbers[0] * ratio))
         slots[slot] = written[len(numbers)] + written[0] * ratio
         numbers.append(own[slot] - numbers[0] * ratio)
     return _Axes(numbers, slots)
@@ -79,7 +79,9 @@ class SimulatedGame:
     def close(self) -> None:
         self.reader.teach = None
 
-    def game(self, paid: Mapping[tuple[Command, int], Term] | None = None, wanted: Collection[str] | None = None) -> Game:
+    def game(
+        self, paid: Mapping[tuple[Command, int], Term] | None = None, wanted: Collection[str] | None = None
+    ) -> Game:
         """Return the game in which the moves earn what is `paid`, given that it comes to an ending that is `wanted`.
 
         It starts where the first move of the program leads, so that one must be sure, and what it earns is left out.

@@ -185,7 +185,11 @@ class UnboundedLaw(PartialLaw):
         return _either(exact, lambda: bounds)
 
     def items(self) -> Iterator[Outcome]:
-        return (Outcome(value, self.pmf(value)) for value, _ in self.seen.items()) if self.whole.is_listed else super().items()
+        return (
+            (Outcome(value, self.pmf(value)) for value, _ in self.seen.items())
+            if self.whole.is_listed
+            else super().items()
+        )
 
     def moment(self, k: int) -> Scalar | float:
         self.require_ordered_infinity()

@@ -78,15 +78,13 @@ def advice(teacher: Teacher, sample: list[Departure]) -> str:
     if name in fields:
         finding += f", above all its `{max(fields[name], key=lambda field: len(fields[name][field]))}`"
     finding += f", as in {'; '.join(texts)}." if texts else "."
-    rivals = [other for other in counts if other != name and 2 * len(values[other]) > len(values[name])]
     if runner.key and name.partition(" ")[0].strip("`") in runner.key.names:
         return f"{finding}\nThe key stands for it, and still has too many values. Let the key keep less.\n{TRIALS}"
-    cure = _cure(name, name in counts, name in fields, rivals)
+    cure = _cure(name, name in counts, name in fields)
     return f"{finding}\n{cure}{ON_THE_COMMAND_LINE if 'key=' in cure else ''}\n{TRIALS}"
 
 
-def _cure(name: str, is_number: bool, is_object: bool, rivals: list[str]) -> str:
-    """`rivals` are numbers that vary about as much."""
+def _cure(name: str, is_number: bool, is_object: bool) -> str:
     if name == DEPTH:
         return "Only a call whose result is returned, or has a number added to it, can recur for ever. Write a loop."
     if not name.startswith("`") and is_number:
@@ -94,26 +92,14 @@ def _cure(name: str, is_number: bool, is_object: bool, rivals: list[str]) -> str
     if not name.startswith("`"):
         return "If only its sum or its sorted values matter, say so at once, as in sum(...) or sorted(...)."
     variable = name.split("`")[1]
-    if is_number and (others := [rival.split("`")[1] for rival in rivals if rival.startswith("`")]):
-        other = min(others)
-        return (
-            f"`{other}` grows with it. If in the end only the lead matters, say so, as in key=lambda {variable}, "
-            f"{other}: ({variable} - {other}, min({variable}, {other}, N)), where N is the score that wins."
-        )
     if is_object:
-        return (
-            f"If only part of it matters, give a key that returns that part: key=lambda {variable}: (...). Leave out "
-            "any field that is always set before it is read."
-        )
+        return f"If only part of it matters, give a key that returns that part: key=lambda {variable}: (...)."
     if is_number:
         return (
-            "The game reads this number, so each of its values is another state. If it has no bound, cap it, or give "
-            f"a key for what matters of it, such as key=lambda {variable}: min({variable}, 10). A number that is only "
-            "added to and returned may grow freely."
+            "The game reads this number, so each of its values is another state. If it has no bound, cap it. A number "
+            "that is only added to and returned may grow freely."
         )
     return (
-        f"If its order does not matter, try key=lambda {variable}: sorted({variable}), or sort only the part of each "
-        f"item that does, such as a card's rank. If only its size matters, try key=lambda {variable}: len({variable}). "
-        f"If it is only a record, leave it out of the result, as in eg.exact(lambda: play()[0]), and out of the state "
-        f"with key=lambda {variable}: 0."
+        f"The game reads it, so each of its values is another state. If its order does not matter, say so with "
+        f"key=lambda {variable}: sorted({variable}), which is checked."
     )

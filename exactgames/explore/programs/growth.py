@@ -98,7 +98,9 @@ class ProgramGrowth(GrowthWatch):
         self._depth = max(self._depth, depth, level)
         if self._patience < math.inf and depth > LEAST_FAR and depth > self._far:
             self._refuse("")
-        if self.runner.steps > self._patience * min(MOST_PATIENCE, max(1, place / (1 + 2 * len(self.teacher.commands)))):
+        if self.runner.steps > self._patience * min(
+            MOST_PATIENCE, max(1, place / (1 + 2 * len(self.teacher.commands)))
+        ):
             self._refuse("")
         if self._patience < math.inf and found > MANY_SPARSE and getattr(self.states, "is_sparse", False):
             self._refuse("")
@@ -196,4 +198,6 @@ class ProgramGrowth(GrowthWatch):
                 if shape.visit.before and not shape.is_ending
             ]
         sample = sample[:: max(1, len(sample) // STATES_INSPECTED)]
-        raise (Unending if is_far else Overgrown)(f"{problem}\n{advice(self.teacher, sample)}\nIf it can be done: {how_to_raise(name)}")
+        raise (Unending if is_far else Overgrown)(
+            f"{problem}\n{advice(self.teacher, sample)}\nIf it can be done: {how_to_raise(name)}"
+        )

@@ -83,7 +83,9 @@ class Hooks:
     def take(self, plan: Plan) -> None:
         """Get ready for each numbered place in the code, once all of it is rewritten."""
         ledger, pools = self._runner.ledger, self._runner.pools
-        self.stops = [plan.by_passes and loop.is_open for loop in plan.loops]  # whether runs merge at the head of each loop
+        self.stops = [
+            plan.by_passes and loop.is_open for loop in plan.loops
+        ]  # whether runs merge at the head of each loop
         self.iterators: list[Operator] = [iter] * len(plan.loops)
         self.sums = [with_transcripts(operation, ListOrigin(ledger)) for operation in plan.sums]
         self.lists: list[Operator] = [ListOrigin(ledger, pools) for _ in range(plan.lists)]

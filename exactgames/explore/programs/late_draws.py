@@ -98,7 +98,9 @@ class LateDraws:
         runner.entries.add(id(LateDraws._sum.__code__))
 
     def may_be_late(self, name: str) -> bool:
-        return name in _FROM_A_LIST or name in (_UNIFORM if self._plan.by_passes else _OF_NAMES * self._plan.seeks_structure)
+        return name in _FROM_A_LIST or name in (
+            _UNIFORM if self._plan.by_passes else _OF_NAMES * self._plan.seeks_structure
+        )
 
     def begin(self) -> None:
         self._calls = 0
@@ -113,6 +115,10 @@ class LateDraws:
         self._given_up.add((kind, site))
         self._runner.learn()
 
+    def hope_again(self) -> None:
+        """Forget what was given up while the program's containers were all hoped to be bags, which look at items."""
+        self._given_up.clear()
+
     def give_up_all(self) -> bool:
         """For when reading many draws at one go has too many ways. It tells whether that is worth a new attempt."""
         was_hopeful, self._is_hopeless = bool(self._choices) and not self._is_hopeless, True
@@ -125,7 +131,9 @@ class LateDraws:
         if runner.is_untouched:
             return self._scripted(name, given, options) if call in self.script else NOW
         if not is_keen:  # the usual dice are passed quickly
-            is_small = len(given) == 2 and type(given[0]) is type(given[1]) is int and given[1] - given[0] < MANY_NUMBERS
+            is_small = (
+                len(given) == 2 and type(given[0]) is type(given[1]) is int and given[1] - given[0] < MANY_NUMBERS
+            )
             if is_small or name == "choices" or (name == "choice" and range not in map(type, given)):
                 return NOW
         if runner.ledger.thread != get_ident():
@@ -149,7 +157,7 @@ class LateDraws:
         is_a_pick = name == "choice" and len(given) == 1 and self._plan.removes
         if is_a_pick and (blank := self._blank(given[0], site)) is not None:
             return self._picked(blank, call)
-        if self._is_hopeless or (UnreadChoice, site) in self._given_up:
+        if self._is_hopeless or runner.symmetry.is_hopeful or (UnreadChoice, site) in self._given_up:
             return NOW
         if name != "choices":
             found = self._options_of(range(*ends) if ends else given[0] if name == "choice" and given else None)

@@ -160,7 +160,7 @@ class NumpyDraws:
                 value = choice.taken
             else:
                 exact = list(map(draws.floats.number, given))
-                if not all(type(x) is mpq for x in exact) or min(exact) < 0 or not 0 <= mean(*exact):
+                if not all(type(x) is mpq for x in exact) or min(exact) < 0 or not mean(*exact) >= 0:
                     raise ValueError("its parameters must be numbers, and in range")
                 draws.require_few(int(mean(*exact)), 100 * RUN_STEPS)
                 weights = law(*exact, draws.tail_bits)

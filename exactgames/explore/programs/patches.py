@@ -39,7 +39,7 @@ _PYTHON_CALLS = "randint", "randrange", "choice", "choices", "sample", "shuffle"
 _CALLED_BY_OTHERS = "random", "getrandbits", "randrange", "_randbelow"  # among the methods of Random
 _WHOLE = frozenset({int})
 _MADE_IN_A_RUN = "made in a run"  # an attribute that no program can name
-_NOT_TAKEN = "cannot be solved. The usual draws with finitely many values can, and so can random() and uniform()."
+NOT_TAKEN = "cannot be solved. The usual draws of whole numbers and of items can, and so can random() and uniform()."
 
 
 def _is_pythons_own(method: object) -> bool:
@@ -81,7 +81,7 @@ class Patches:
             self._in_place_of[id(self.runner.keep(unpatched(getattr(owner, name))))] = new
 
     def refusal(self, name: str) -> Function:
-        cause = "would repeat or hide draws." if name.endswith("state") else _NOT_TAKEN
+        cause = "would repeat or hide draws." if name.endswith("state") else NOT_TAKEN
 
         def refuse(*_: object, **__: object) -> NoReturn:
             self.draws.refuse(RulesError(f"{name} {cause}"))

@@ -176,6 +176,7 @@ class Runner:
         self.standings = Standings(self.plan)
         self.freezer = Freezer(self.known, self.standings, self.draws.decks, reach.sees_identity)
         self.key: Key | None = None
+        self.select: Callable[[object], object] | None = None  # the part of the result that is asked about
         self.check_ending: Callable[[], None] = lambda: None  # is called in a run that has ended
         self.has_stand_ins = True
         self.patience = inf  # in steps, after which another search is to look for the game's structure
@@ -335,7 +336,11 @@ class Runner:
             filename, line, recurs = frame.f_code.co_filename, frame.f_lineno, id(frame.f_code) in met
             met.add(id(frame.f_code))
             for number, loop in enumerate(self.plan.loops):
-                if loop.holds(filename, line) and (recurs or not loop.is_function) and number not in self.plan.straights:
+                if (
+                    loop.holds(filename, line)
+                    and (recurs or not loop.is_function)
+                    and number not in self.plan.straights
+                ):
                     yield number
 
     def _stop_in_enclosing_loops(self) -> None:
@@ -518,7 +523,9 @@ class Runner:
             choices, depth = list(map(_fixed, draws.path)), source.depth + len(draws.path)
             decks = [deck.number for deck in frozen.decks] if draws.decks.all else ()
             cards = len(draws.decks.dealt)
-            return Visit(source, choices, points, depth, reading.holes, values, rewritten, pools, decks, cards, frozen.twins)
+            return Visit(
+                source, choices, points, depth, reading.holes, values, rewritten, pools, decks, cards, frozen.twins
+            )
 
         reads = self.pools.reads(pools) if has_pools else NO_READS
         sighting = Sighting(reading, visit, stack, result, is_keyed, is_within, reads, loop)
@@ -636,7 +643,7 @@ class Runner:
                     raise draws.signal
                 if self.effects.refusal:  # in a thread that the game has started
                     draws.refuse(self.effects.refusal)
-                finish(result)
+                finish(self.select(result) if self.select else result)
             except Exception as error:
                 if not (draws.signal or self.is_untouched or isinstance(error, LimitError)):
                     self.hooks.clear_up(error)

@@ -96,6 +96,7 @@ class Search:
         self._sampler = Sampler()
         self._watch = UnseenChance(program.reach)
         self._longest = 0  # of the random games, in choices
+        self.example: Template | None = None  # the result of one of them
         self._composes = False
         self._is_wide: bool | None = None  # whether to explore a level at a time, once that is decided
         self._in_part: tuple[int, str] | None = None  # how many states to explore, if not all, and why
@@ -161,6 +162,7 @@ class Search:
         def see(sighting: Sighting) -> None:
             if sighting.result:
                 runner.check_ending()
+                self.example = self.example or sighting.result()
 
         runner.slots.is_watching, last_step = True, runner.steps + PILOT_STEPS
         for _ in range(min(PILOTS, self._guarded_games)):
@@ -325,12 +327,21 @@ class Search:
 
     def _change_method_if_large(self, explored: int) -> None:
         states, teacher = cast("list[Vector]", self._explorer.states), self._teacher
-        if len(states) < STATES_BEFORE_COMPOSING or self.runner.plan.by_passes or not self.runner.slots.kept or teacher.has_reads:
+        if (
+            len(states) < STATES_BEFORE_COMPOSING
+            or self.runner.plan.by_passes
+            or not self.runner.slots.kept
+            or teacher.has_reads
+        ):
             return
         if not self._composes:
             self._composes = True
             raise _Large
-        if self._is_wide is None and len(states) > STATES_BEFORE_ARRAYS and not (teacher.is_symbolic or self._merging.is_used):
+        if (
+            self._is_wide is None
+            and len(states) > STATES_BEFORE_ARRAYS
+            and not (teacher.is_symbolic or self._merging.is_used)
+        ):
             level = [state[-1] for state in states[explored:]]
             if len(level) >= WIDE_LEVEL * len(set(level)) and explored > MUCH_REUSE * len(teacher.commands):
                 self._is_wide = True

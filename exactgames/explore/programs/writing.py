@@ -19,7 +19,9 @@ class Misplaced(Exception):
 
 def _require_kind(site: Site, value: object) -> None:
     kind = type(specimen(value))
-    if not site.decode and kind is not site.kind and kind.__qualname__ != site.kind.__qualname__:  # a class may be new in each run
+    if (
+        not site.decode and kind is not site.kind and kind.__qualname__ != site.kind.__qualname__
+    ):  # a class may be new in each run
         raise Misplaced
 
 

@@ -39,7 +39,9 @@ def node_of(term: Term, values: Values) -> Node:
             part = values[atom]
         else:
             sides = node_of(atom.left, values), node_of(atom.right, values)
-            part = apply("floor", over(*sides)) if atom.sign == "//" else apply({"%": "mod", "*": "*"}[atom.sign], *sides)
+            part = (
+                apply("floor", over(*sides)) if atom.sign == "//" else apply({"%": "mod", "*": "*"}[atom.sign], *sides)
+            )
         parts.append(apply("*", number(mpq(factor)), part))
     whole = apply("+", *parts)
     return simplified(whole) if free_names(whole) else number(evaluate(whole, {}))

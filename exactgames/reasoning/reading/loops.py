@@ -124,7 +124,9 @@ class _Reader:
         parameters, real, assume = self._setting
         ends = simplified(apply("or", *until)) if until else FALSE
         spec = FamilySpec(variables, tuple(parameters), real, assume, TRUE, ends, tuple(moves), state(start))
-        chances = [Need((assume,), apply(">=", x, 0), "a chance may be negative") for x in self._program.symbolic_chances()]
+        chances = [
+            Need((assume,), apply(">=", x, 0), "a chance may be negative") for x in self._program.symbolic_chances()
+        ]
         return LoopFamily(Reading(spec, ([*at_first, *chances], list(paths.needs), [])), simplified(payoff))
 
     def _stretch(self, paths: Paths, place: Place) -> Stretch:

@@ -104,8 +104,8 @@ class Passes:
         if self._range is None:
             raise NoPasses("it has no loop")
         for phase in self.phases:
-            place = self._states[phase]
-            self._explored("within", place, is_head=True), self._explored("after", place, is_head=True)
+            for part in "within", "after":
+                self._explored(part, self._states[phase])
         self.needs = [Need((), apply(">=", x, 0), "a chance may be negative") for x in program.symbolic_chances()]
 
     def _facts(self, part: str) -> Node:
@@ -140,7 +140,7 @@ class Passes:
             raise NoPasses("its passes read too many values")
         return key
 
-    def _explored(self, part: str, first: Place, is_head: bool = False) -> Hashable:
+    def _explored(self, part: str, first: Place) -> Hashable:
         waiting = [self._key(part, first)]
         for key in waiting:
             if key in self._moves or self._states[key].shape.is_ending:
@@ -160,7 +160,9 @@ class Passes:
             if size.op != "number" or size.value > MOST_STATES:
                 raise NoPasses("it draws from a range whose length varies")
             values = [simplified(apply("+", first, face)) for face in range(int(size.value))]
-            places = [place._replace(values=[*place.values[: span[2]], x, *place.values[span[2] + 1 :]]) for x in values]
+            places = [
+                place._replace(values=[*place.values[: span[2]], x, *place.values[span[2] + 1 :]]) for x in values
+            ]
             share = number(1 / size.value)
         for own in places:
             command, moves = self._program.moves(paths, own)
@@ -174,7 +176,11 @@ class Passes:
         if node.op == "number":
             return {(): self._field.from_sympy(sympy.Rational(*map(int, node.value.as_integer_ratio())))}
         if node.op == "name":
-            return {(_AT,): self._field.one} if node.value == COUNTER else {(): self._field.from_sympy(sympy.Symbol(node.value))}
+            return (
+                {(_AT,): self._field.one}
+                if node.value == COUNTER
+                else {(): self._field.from_sympy(sympy.Symbol(node.value))}
+            )
         parts, total = list(map(self._polynomial, node.args)), dict[Monomial, Any]()
         if node.op in ("+", "neg"):
             for part in parts:
@@ -199,16 +205,19 @@ class Passes:
 
     def _of_term(self, term: Term, place: Place | None) -> Polynomial | int:
         """Return a term in the slots of a state, with the values of those that are kept put in."""
-        is_known = place and place.shape.kept | {*self._program.span_of(place.shape)[2:]}
         if (slot := bare_slot(term)) is not None:
-            return self._polynomial(place.values[slot]) if place and is_known and slot in is_known else slot
+            return self._polynomial(place.values[slot]) if place and slot in place.shape.kept else slot
         total = self._polynomial(number(mpq(getattr(term, "constant", term))))
         for atom, factor in term.terms if type(term) is Affine else ():
             if type(atom) is int:
                 part = self._whole(Affine(((atom, 1),), 0), place)
             elif atom.sign == "*":
                 part = _product(self._whole(atom.left, place), self._whole(atom.right, place))
-            elif place and (whole := self._whole(atom.left, place)).keys() <= {()} and (x := self._number(whole)) is not None:
+            elif (
+                place
+                and (whole := self._whole(atom.left, place)).keys() <= {()}
+                and (x := self._number(whole)) is not None
+            ):
                 part = self._polynomial(number(mpq(x // atom.right if atom.sign == "//" else x % atom.right)))
             else:
                 raise NoPasses("a number in it is no polynomial")
@@ -305,7 +314,8 @@ class _Span:
         for pivot, row, its_own in self._rows:
             if pivot in vector:
                 factor = -vector[pivot] / row[pivot]
-                _add(vector, row, factor), _add(made_of, its_own, factor)
+                _add(vector, row, factor)
+                _add(made_of, its_own, factor)
         if vector:
             self._rows.append((next(iter(vector)), vector, made_of))
             return None

@@ -58,7 +58,9 @@ class RealParameter:
     def __init__(self, formula: sympy.Expr, decide: Decide) -> None:
         self.formula, self.decide = formula, decide
 
-    __add__, __sub__, __mul__, __truediv__ = map(_arithmetic, (operator.add, operator.sub, operator.mul, operator.truediv))
+    __add__, __sub__, __mul__, __truediv__ = map(
+        _arithmetic, (operator.add, operator.sub, operator.mul, operator.truediv)
+    )
     __radd__, __rsub__, __rmul__, __rtruediv__ = (
         _arithmetic(sign, is_reflected=True) for sign in (operator.add, operator.sub, operator.mul, operator.truediv)
     )

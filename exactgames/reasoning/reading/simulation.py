@@ -94,6 +94,9 @@ class SymbolicProgram:
         command = self.reader.command(paths, *place)
         if any(update.note for update in command.updates):
             raise Unfollowed("it sorts many dice")
+        for shape, _, _ in command.updates:
+            if unkept := {*self.span_of(shape)} - shape.kept:
+                self.teacher.keep(shape, unkept)
         targets = [Place(shape, [node_of(term, place.values) for term in terms]) for shape, terms, _ in command.updates]
         return command, list(zip(chances_of(command, place.values), targets))
 

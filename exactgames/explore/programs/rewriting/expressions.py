@@ -392,7 +392,9 @@ class Expressions:
         items = self.pinned(items)
         with (
             self._as_a_generator() if is_generator else nullcontext(),
-            self.counting(node, clause.target, counted) if counted else self.looping(node, clause.target, items) as loop,
+            self.counting(node, clause.target, counted)
+            if counted
+            else self.looping(node, clause.target, items) as loop,
         ):
             loops.append(loop)
             for condition in clause.ifs:

@@ -20,7 +20,9 @@ class OrderFree:
 
     def __init__(self, scope: DefinitionSite, users_names: Collection[str], target: ast.expr) -> None:
         self._scope, self._users_names, self._own = scope, users_names, _names([target])
-        self._has_hooks = not {"__getitem__", "__missing__", "__eq__", "__contains__", "__bool__"}.isdisjoint(users_names)
+        self._has_hooks = not {"__getitem__", "__missing__", "__eq__", "__contains__", "__bool__"}.isdisjoint(
+            users_names
+        )
         self.needs_names = self.may_stop = False
 
     def are_pure(self, nodes: Iterable[ast.AST], may_stop: bool) -> bool:

@@ -106,7 +106,11 @@ class CardWithFields(DealtCard):
         member = getattr_static(kind, name, _MISSING)
         if name.startswith("__") or kind.__module__ in ("builtins", "numpy") or _has_own_lookup(kind):
             look_at(self)
-        if type(member) is property and type(member.fget) is FunctionType and is_users(member.fget.__code__.co_filename):
+        if (
+            type(member) is property
+            and type(member.fget) is FunctionType
+            and is_users(member.fget.__code__.co_filename)
+        ):
             return member.fget(self)
         if method := _users_method(kind, name):
             if any(name in getattr(item, "__dict__", ()) for item in _candidates(self)):

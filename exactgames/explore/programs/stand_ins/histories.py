@@ -439,7 +439,7 @@ class Array(Opaque):
         return self._logical(operator.or_, other)
 
     def __invert__(self) -> "Array":
-        return self._logical(operator.xor, self == self)  # noqa: PLR0124
+        return self._logical(operator.xor, self == self)
 
     @property
     def size(self) -> Any:

@@ -85,7 +85,7 @@ class BagOrigin:
         """Return a value that is to be held, if it is one that a bag can describe."""
         if type(value) is Name:
             self.is_useful = True
-        elif not is_atom(value := plain(value)) or value != value:  # noqa: PLR0124
+        elif not is_atom(value := plain(value)) or value != value:
             look_at(value)
             self.give_up()
         return value
@@ -102,7 +102,7 @@ def _above(relation: Operator) -> Callable[["Many", Any], Any]:
         origin = many._origin
         if type(other := plain(other)) is not int:
             many.look()
-        origin.count_up_to(other)
+        origin.count_up_to(other - (relation in (operator.lt, operator.ge)))
         return relation(origin.cap + 1, other)
 
     return compare

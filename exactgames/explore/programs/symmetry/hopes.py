@@ -43,7 +43,7 @@ class Symmetry:
 
     def __init__(self, runner: "Runner") -> None:
         self._runner, self._numbers = runner, count()
-        self._is_hopeful = runner.plan.seeks_symmetry  # of places in the program that no run has come to yet
+        self.is_hopeful = runner.plan.seeks_symmetry  # of places in the program that no run has come to yet
         self._sorts: list[Sort] = []
         self._sort_at: dict[Hashable, Sort] = {}
         self._ranges: dict[Hashable, range | None] = {}  # that have been found to be just those names
@@ -64,30 +64,31 @@ class Symmetry:
 
     def settle(self) -> None:
         """Give up whatever has been of no use so far, and begin again if there is any such."""
-        self._is_hopeful = False
+        was_hopeful, self.is_hopeful = self.is_hopeful, False
         sorts = [sort for sort in self._sorts if sort.is_hoped and not sort.root.is_useful]
-        origins = [origin for origin in self._origins.values() if origin.is_hoped and not origin.is_useful]
-        if not any(sort.is_hoped for sort in self._sorts):
-            self.give_up_all()
-        self._drop(sorts, origins)
+        has_names = len(sorts) < sum(sort.is_hoped for sort in self._sorts)
+        self._drop(
+            sorts, [x for x in self._origins.values() if x.is_hoped and not (has_names and x.is_useful)], was_hopeful
+        )
 
     def give_up_all(self) -> None:
         """Begin again with no names and no bags, unless there are none."""
-        self._is_hopeful = False
+        self.is_hopeful = False
         self._drop([sort for sort in self._sorts if sort.is_hoped], [x for x in self._origins.values() if x.is_hoped])
 
-    def _drop(self, sorts: Sequence[Sort], origins: Sequence[BagOrigin]) -> None:
+    def _drop(self, sorts: Sequence[Sort], origins: Sequence[BagOrigin], always: bool = False) -> None:
         for sort in sorts:
             sort.drop()
         for origin in origins:
             origin.is_hoped = False
-        if sorts or origins:
+        if sorts or origins or always:
+            self._runner.late.hope_again()
             self.learn()
 
     def sort_at(self, site: Hashable, values: Sequence[object]) -> Sort | None:
         """Return the sort of a place in the program that gives these values, if they are still hoped to be names."""
         if (sort := self._sort_at.get(site)) is None:
-            if not self._is_hopeful:
+            if not self.is_hopeful:
                 return None
             sort = self._sort_at[site] = self.new_sort(map(plain, values) if are_names(values) else ())
         if sort.is_hoped and not (type(values) is range and values == self._ranges.get(site)):
@@ -98,7 +99,7 @@ class Symmetry:
 
     def may_name(self, site: Hashable) -> bool:
         """Return whether a draw may give names, either of its own sort or from a bag."""
-        has_bags = self._is_hopeful or any(origin.is_hoped for origin in self._origins.values())
+        has_bags = self.is_hopeful or any(origin.is_hoped for origin in self._origins.values())
         return self._sort_at[site].is_hoped if site in self._sort_at else has_bags
 
     def note_made(self, sort: Sort, is_even: bool) -> None:
@@ -120,7 +121,10 @@ class Symmetry:
 
     def _candidates(self, items: Sequence[object]) -> dict[int, int]:
         """Return the weight of each place. Of a whole sort's names, the first that is unused has that of them all."""
-        if type(items) is not _Names or self._made_unevenly.get(sort := items.sort.root, -1) >= self._runner.visit.points:
+        if (
+            type(items) is not _Names
+            or self._made_unevenly.get(sort := items.sort.root, -1) >= self._runner.visit.points
+        ):
             return dict.fromkeys(range(len(items)), 1)
         keys = self._drawn_in_this_move().union(self._runner.visit.twins)
         used = sort.fixed.union(value for number, value in keys if number == sort.number)
@@ -138,7 +142,9 @@ class Symmetry:
             kind: Hashable = place
             if type(item) is Name and weight:
                 key, sort = key_of(item), item._sort.root
-                is_alone = key in drawn or item._value in sort.fixed or self._made_unevenly.get(sort, -1) >= visit.points
+                is_alone = (
+                    key in drawn or item._value in sort.fixed or self._made_unevenly.get(sort, -1) >= visit.points
+                )
                 kind = (key, type(item._value)) if is_alone else (key[0], visit.twins.get(key), type(item._value))
             merged[first.setdefault(kind, option)] += weight
         return +merged
@@ -169,7 +175,10 @@ class Symmetry:
         elif type(population) in (range, list, tuple, str) and (sort := self.sort_at(site, population)):
             if kind and type(plain(population[0])) is not int:
                 sort.give_up()
-            items, held = _Names(sort, list(map(plain, population)) if type(population) is not range else population), None
+            items, held = (
+                _Names(sort, list(map(plain, population)) if type(population) is not range else population),
+                None,
+            )
         else:
             return None
 
@@ -198,7 +207,7 @@ class Symmetry:
     # Containers
 
     def _origin(self, site: Hashable) -> BagOrigin | None:
-        if (origin := self._origins.get(site)) is None and self._is_hopeful:
+        if (origin := self._origins.get(site)) is None and self.is_hopeful:
             origin = self._origins[site] = BagOrigin(self)
         return origin if origin and origin.is_hoped and self._runner.ledger.is_open() else None
 
@@ -222,7 +231,9 @@ class Symmetry:
                 self.learn()
             return value
         kind = type(value)
-        if kind not in (list, set, frozenset, range, dict, Counter) and not (kind is defaultdict and value.default_factory is int):
+        if kind not in (list, set, frozenset, range, dict, Counter) and not (
+            kind is defaultdict and value.default_factory is int
+        ):
             return origin.give_up() if is_stand_in(value) else value
         if len(value) > MOST_NAMES:
             origin.give_up()
@@ -248,7 +259,9 @@ class Symmetry:
     def maker(self, site: int, function: Any) -> Operator:
         """Return what to call in place of `set`, `Counter` or the like."""
         numpy = sys.modules.get("numpy")
-        is_maker = function in (list, set, frozenset, dict, Counter, defaultdict) or (numpy and function is numpy.unique)
+        is_maker = function in (list, set, frozenset, dict, Counter, defaultdict) or (
+            numpy and function is numpy.unique
+        )
         return partial(self._make, site, function) if is_maker and self._origin(site) else function
 
     def _make(self, site: int, function: Any, *given: Any) -> object:
@@ -319,7 +332,11 @@ def as_a_draw(name: str, given: Sequence[Any], options: Mapping[str, Any]) -> tu
     }  # fmt: skip
     names = forms.get(name if method == name else f"numpy {method}", ())
     values = dict(zip(names, given)) | dict(options)
-    if len(values) != len(given) + len(options) or not values.keys() <= {*names} - {None} or not values.keys() & names[:1]:
+    if (
+        len(values) != len(given) + len(options)
+        or not values.keys() <= {*names} - {None}
+        or not values.keys() & names[:1]
+    ):
         return None
     size = plain(values.get("k", 1) if name == "choices" else values.get("k", values.get("size")))
     if not (size is None and name != "sample") and not (type(size) is int and 0 < size <= MOST_NAMES):
@@ -335,4 +352,4 @@ def as_a_draw(name: str, given: Sequence[Any], options: Mapping[str, Any]) -> tu
             return None
         population = range(*ends)
     gives_an_int = size is None and (method == "randint" or is_count)
-    return (None if type(population) is str else (population, size, False, None if gives_an_int else int64))
+    return None if type(population) is str else (population, size, False, None if gives_an_int else int64)

@@ -13,7 +13,9 @@ from exactgames.explore.programs.symmetry.names import Name
 
 Key: TypeAlias = tuple[int, Any]  # of a name: the number of its sort, and its value
 Entry: TypeAlias = tuple[Key | str, ...]  # each plain value is spelt
-Twins: TypeAlias = Mapping[Key, Hashable]  # equal for two names if swapping them changes nothing. Unused ones have none.
+Twins: TypeAlias = Mapping[
+    Key, Hashable
+]  # equal for two names if swapping them changes nothing. Unused ones have none.
 
 
 class Unordered(NamedTuple):
