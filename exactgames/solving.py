@@ -66,7 +66,7 @@ def _difference(keyed: Distribution, plain: Distribution) -> str | None:
 
 
 class Solving:
-    """The searches for one call. `digits` is what the answers will be asked to, and `select` takes a part of the result."""
+    """The searches for one call. The answers will be asked to `digits`, and `select` takes a part of the result."""
 
     def __init__(self, call: Invocation, digits: int | None, select: Callable[[object], object] | None = None) -> None:
         self._call, self._digits, self._select = call, digits, select
@@ -119,7 +119,7 @@ class Solving:
         return whole
 
     def _parts(self) -> dict[object, Distribution]:
-        """Return the laws of the parts that can be solved alone. Those that may be records of the game are not tried."""
+        """Return the laws of the parts that can be solved alone. Those that may be records are not tried."""
         parts, found = named_parts(self._example) or {}, dict[object, Distribution]()
         plain = [which for which, part in parts.items() if named_parts(part) is None and not isinstance(part, set)]
         if type(self._example) is list or not 1 < len(parts) <= MOST_PARTS:

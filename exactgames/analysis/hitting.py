@@ -100,6 +100,12 @@ def settling(data: ChainData, method: Solving) -> dict[int, Scalar]:
     closed = [*sorted(structure.endings), *structure.traps]
     if len(closed) == 1:
         return {members_of(closed[0])[0]: 1}
+    if len(closed) == 2 and not structure.traps and not isinstance(method, Accuracy):
+        # The chances of one ending often have far fewer digits than the visits, as in a fair game.
+        first, second = sorted(structure.endings)
+        chances = reaching(structure, {first}, method)
+        chance = divide(sum(weight * chances.values[i] for i, weight in data.start.items()), chances.denominator)
+        return {first: chance, second: 1 - chance}
     flow = _flow(data, method)
     arriving = _arriving(structure, flow, list(all_members(closed)), method)
     return {

@@ -24,7 +24,7 @@ class Estimated(NamedTuple):
     def __str__(self) -> str:
         """Return the value to the second figure of its error."""
         if not self.standard_error:
-            return f"{self.value:.6g}, in every game"
+            return f"{self.value:.6g}, in each of these games"
         places = max(0, 1 - math.floor(math.log10(self.standard_error)))
         return f"{self.value:.{places}f} ± {self.standard_error:.{places}f}"
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
+from typing import TypeVar
 
 from gmpy2 import mpq
 
@@ -46,6 +47,8 @@ from exactgames.simulation import SimulationCall, solved, with_generator
 from exactgames.sweep.statistics import statistic
 
 CASES_SOLVED = 6
+T = TypeVar("T")
+
 STEPS_OF_A_CASE = 400_000
 OFFERED = "mean, variance, moment(K) and pmf(VALUE), alone or after `part(K).`"
 
@@ -93,7 +96,7 @@ class ReadSimulation(ReadGame):
             )
         return form if form.terms else form.constant
 
-    def _read(self, read: Callable[[SymbolicProgram], object]) -> object:
+    def _read(self, read: Callable[[SymbolicProgram], T]) -> T:
         call = SimulationCall(self.game, (), dict.fromkeys(self.parameters))
         invocation = with_generator(call, call.needs_rng())
         try:
@@ -125,7 +128,7 @@ class ReadSimulation(ReadGame):
         return Counterexample("start-value", point, problem)
 
     def _compared(self, value_at: Callable[[Point], object]) -> tuple[str]:
-        """Compare what was read with the simulation in small cases. Return a sentence on that, or raise `OutOfReach`."""
+        """Compare what was read with the simulation in small cases. Return a sentence, or raise `OutOfReach`."""
         spec = FamilySpec((), tuple(self.parameters), self.setting.real, self.assumed, ZERO, ZERO, (), None)
         count = 0
         for point in islice(parameter_points(spec, self.reasoner, per_size=1), CASES_SOLVED):
@@ -176,7 +179,7 @@ class ReadSimulation(ReadGame):
             passes = Passes(program)
             return passes.needs, {order: passes.recurrence(self._result_of, order) for order in self._orders}
 
-        needs, recurrences = self._read(read)  # type: ignore[misc]
+        needs, recurrences = self._read(read)
         claimed = (
             None if equals is None else read_formula("equals", getattr(equals, "formula", equals), self.parameters)
         )

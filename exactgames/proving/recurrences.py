@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import zip_longest
 from typing import NamedTuple
 
 import sympy
@@ -136,7 +137,7 @@ class PassesProblem(NamedTuple):
         self, forms: Sequence[ClosedForm], passes: sympy.Symbol, count: Node, reasoner: Reasoner
     ) -> Iterator[Task]:
         assume, at = self.setting.assume, name(passes.name)
-        for (order, (_, first, factors)), form in zip(self.recurrences.items(), forms or [None] * 2):
+        for (order, (_, first, factors)), form in zip_longest(self.recurrences.items(), forms):
             letter = f"M{order}" if order > 1 else "M"
             power = "the result" if order == 1 else f"the result to the power {order}"
             values = [apply(letter, simplified(apply("+", at, k))) for k in range(len(factors) + 1)]

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Generic, NoReturn, TypeAlias, TypeVar, cast, overload
 
 from gmpy2 import mpq
@@ -118,7 +119,7 @@ class Distribution(Result, Generic[S_co]):
     __array_ufunc__ = None  # so that numpy's numbers leave their operators to this class
     __hash__ = object.__hash__
 
-    _parts: "Mapping[object, Distribution]" = {}  # that were solved on their own, since the whole could not be
+    _parts: "Mapping[object, Distribution]" = MappingProxyType({})  # solved on their own, since the whole was not
 
     def __init__(
         self, law: Law, chain: "Chain[str] | Callable[[], Chain[str]] | None" = None, digits: int | None = None

@@ -88,7 +88,13 @@ class SimulatedGame:
         """
         [(shape, terms, _)] = self.first.updates
         tests = () if wanted is None else (frozenset(wanted).__contains__,)
-        return Game(self.state(shape, terms, int), _Moves(self, paid or {}), "chances", _IsEnding(), wanted=tests)
+        return Game(
+            self.state(shape, terms, lambda term: value_of(term, ())),
+            _Moves(self, paid or {}),
+            "chances",
+            _IsEnding(),
+            wanted=tests,
+        )
 
     def state(self, shape: ProgramShape, terms: Sequence[Term], value: Callable[[Term], object]) -> State:
         """Return the state whose slots hold some terms, where `value` works a term out."""

@@ -21,7 +21,7 @@ from exactgames.explore.programs.rewards import own_holes
 from exactgames.explore.programs.shapes import ProgramShape, Shapes
 from exactgames.explore.programs.templates import Looked
 from exactgames.explore.tracing.commands import Command, Vector
-from exactgames.explore.tracing.terms import Affine, Term
+from exactgames.explore.tracing.terms import Affine, Term, value_of
 from exactgames.numbers.types import Scalar
 from exactgames.reasoning.reading.commands import NotASum, rewards_of
 from exactgames.runtime.limits import limit, limits
@@ -126,7 +126,7 @@ class Unbounded:
     def moment(self, k: int, digits: int) -> Scalar | float | None:
         if self._paid is None:
             return None
-        first, rewards = self._paid[1], self._paid[0].values()
+        first, rewards = value_of(self._paid[1], ()), self._paid[0].values()
         if self.drift:
             is_bounded = k == 1 and not self.is_given and Affine not in map(type, rewards)
             later = is_bounded and self._refinement.bounded_total(min(0, *rewards), max(0, *rewards), digits)

@@ -52,7 +52,7 @@ class Symmetry:
         return result
 
     def check(self, behaviour: UserFunction, states: int | None) -> None:
-        """Refuse the key if a merged state plays unlike its own. `states` counts the game's, if it has been explored."""
+        """Refuse the key if a merged state plays unlike its own. `states` is how many it has, if that is known."""
         known: dict[State, object] = {}
 
         def compare(state: State, canonical: State) -> None:

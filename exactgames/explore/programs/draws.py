@@ -180,14 +180,11 @@ class Draws(ExactRandom):
             self._origins[site] = DeckOrigin(self.groups, runner.learn, self.reach.sees_identity, has_fields)
         runner.steps += len(items)
         deck = self.decks.new(items, origin := self._origins[site])
-        if (
-            runner.plan.seeks_symmetry
-            and runner.ledger.is_open()
-            and (values := origin.values_of_piles(deck.piles, items))
-        ):
-            if sort := runner.symmetry.sort_at((site, len(origin.fields)), [*values.values()]):
-                deck.names = {pile: Name(sort, value) for pile, value in values.items()}
-                runner.symmetry.note_made(sort, is_even=len({len(deck.piles.members[pile]) for pile in values}) == 1)
+        may_have_names = runner.plan.seeks_symmetry and runner.ledger.is_open()
+        values = origin.values_of_piles(deck.piles, items) if may_have_names else None
+        if values and (sort := runner.symmetry.sort_at((site, len(origin.fields)), [*values.values()])):
+            deck.names = {pile: Name(sort, value) for pile, value in values.items()}
+            runner.symmetry.note_made(sort, is_even=len({len(deck.piles.members[pile]) for pile in values}) == 1)
         return deck
 
     def _arranged(self, call: str, given: list[object], count: int, may_wait: bool) -> list[object]:

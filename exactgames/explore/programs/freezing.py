@@ -22,6 +22,7 @@ from types import (
     CodeType,
     FunctionType,
     GeneratorType,
+    MappingProxyType,
     MethodType,
     MethodWrapperType,
     ModuleType,
@@ -104,7 +105,7 @@ class Frozen(NamedTuple):
     met: dict[int, int]  # the objects, by id
     parts: list[object]  # the values that it describes, but for the items of the plainest collections
     spans: dict[int, tuple[int, int]]  # for each container among those: where its own parts begin, and their count
-    twins: Twins = {}
+    twins: Twins = MappingProxyType({})
 
     @property
     def everything(self) -> list[object]:

@@ -61,7 +61,8 @@ class Hooks:
     """Slots, since these are looked up in every pass of the program's loops."""
 
     __slots__ = (
-        "_handing_over", "_in_order", "_latest", "_owed", "_runner", "_unspelt", "arrays", "draws", "head", "iterators", "late",
+        "_handing_over", "_in_order", "_latest", "_owed", "_runner", "_unspelt", "arrays", "draws", "head",
+        "iterators", "late",
         "lists", "showing", "stops", "sums", "symmetry",
     )  # fmt: skip
 

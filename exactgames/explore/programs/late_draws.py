@@ -181,7 +181,7 @@ class LateDraws:
         return (form := as_a_draw(name, given, options)) and symmetry.draw(site, *form)
 
     def _from_a_slot(self, first: Any, beyond: Any) -> object:
-        """Stop at a state whose last number is the value of the draw. Whoever reads that state gives it each in turn."""
+        """Stop at a state whose last number is the value of the draw. Its reader gives that each value in turn."""
         self._draws.offer_to_stop(held := [SPAN, first, beyond, first])
         return held[-1]
 

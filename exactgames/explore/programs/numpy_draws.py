@@ -159,7 +159,7 @@ class NumpyDraws:
             if choice := draws.replay(asked := (law.__name__, *given)):
                 value = choice.taken
             else:
-                exact = list(map(draws.floats.number, given))
+                exact: list[Any] = list(map(draws.floats.number, given))
                 if not all(type(x) is mpq for x in exact) or min(exact) < 0 or not mean(*exact) >= 0:
                     raise ValueError("its parameters must be numbers, and in range")
                 draws.require_few(int(mean(*exact)), 100 * RUN_STEPS)

@@ -192,12 +192,9 @@ class _RangeAnalysis:
             return COUNT
         if isinstance(callee, FunctionType):
             return _returned(callee, given, options, self)
-        if getattr(callee, "__name__", None) in _DRAW_COUNTS and callee is getattr(
-            sys.modules.get("numpy.random"), callee.__name__, None
-        ):
-            return (
-                COUNT if len(given) + len(options) <= _DRAW_COUNTS[callee.__name__] and "size" not in options else None
-            )  # type: ignore[attr-defined]
+        name = getattr(callee, "__name__", "")
+        if name in _DRAW_COUNTS and callee is getattr(sys.modules.get("numpy.random"), name, None):
+            return COUNT if len(given) + len(options) <= _DRAW_COUNTS[name] and "size" not in options else None
         if options or callee is None:
             return None
         if callee in (max, min) and len(given) > 1:

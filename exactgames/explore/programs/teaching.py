@@ -280,7 +280,7 @@ class Teacher:
         command.by_value = by_value
         return command, listing
 
-    def _observe(self, trace: Trace, last_step: int, sighting: Sighting) -> Update | _Weighed:
+    def _observe(self, trace: Trace, last_step: float, sighting: Sighting) -> Update | _Weighed:
         runner = self.runner
         if runner.steps > last_step:
             runner.draws.abandon(Costly(runner.crowded_at))

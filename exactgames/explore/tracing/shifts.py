@@ -4,7 +4,7 @@ A *ray* is the states u, u + d, u + 2d, and so on. Suppose that one command serv
 of its moves then takes the ray to another, or to a single state. If a finite set of rays is closed under those moves,
 all the states of each ray play alike, and the first stands for the others.
 
-The slots that a ray shifts no longer have their true values in a state. So whatever of them reaches a result is a total.
+The slots that a ray shifts no longer have their true values in a state. So a result can hold them only as totals.
 """
 
 from collections import defaultdict

@@ -38,7 +38,7 @@ class Slicing:
 
     def begin(self) -> None:
         """Forget the states, but not what is live."""
-        self._first: dict[Hashable, Vector] = {}
+        self._first: dict[tuple[object, ...], Vector] = {}
         self._moves: dict[tuple[Hashable, Command], set[tuple[int, Hashable]]] = {}  # each with the next location
         self._has_grown = False
 

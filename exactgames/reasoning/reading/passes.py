@@ -40,7 +40,7 @@ class NoPasses(Unfollowed):
 
 
 class Recurrence(NamedTuple):
-    """The moment after N `passes` is `first[N]` or else, with d the length of `factors`, their sum with the d before."""
+    """The moment after N `passes` is `first[N]`, or else the sum of the moments before it times the `factors`."""
 
     passes: Node
     first: list[sympy.Expr]
@@ -106,7 +106,9 @@ class Passes:
         for phase in self.phases:
             for part in "within", "after":
                 self._explored(part, self._states[phase])
-        self.needs = [Need((), apply(">=", x, 0), "a chance may be negative") for x in program.symbolic_chances()]
+        self.needs: list[Need] = [
+            Need((), apply(">=", x, 0), "a chance may be negative") for x in program.symbolic_chances()
+        ]
 
     def _facts(self, part: str) -> Node:
         if self._range is None or part == "before":
@@ -239,7 +241,8 @@ class Passes:
 
         @cache
         def at_ending(shape: ProgramShape) -> Polynomial:
-            result, raised = self._whole(result_of(shape), None), {(): self._field.one}
+            result = self._whole(result_of(shape), None)
+            raised: Polynomial = {(): self._field.one}
             for _ in range(power):
                 raised = _product(raised, result)
             return raised
@@ -252,7 +255,8 @@ class Passes:
                 if (shape := self._states[key].shape).is_ending:
                     means[key] = at_ending(shape)
                     continue
-                means[key] = total = {}
+                total: Polynomial = {}
+                means[key] = total
                 for chance, target, terms, place in self._moves[key]:
                     used = {variable for monomial in means[target] for variable in monomial} - {_AT}
                     values = {_AT: _AT} | {slot: self._of_term(terms[slot], place) for slot in used}

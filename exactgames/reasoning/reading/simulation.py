@@ -101,7 +101,7 @@ class SymbolicProgram:
         return command, list(zip(chances_of(command, place.values), targets))
 
     def followed(self, paths: Paths, place: Place) -> Iterator[tuple[Command, int, Place, Place]]:
-        """Yield each move of this path, with the states before and after, up to an ending or the head of an open loop."""
+        """Yield each move with the states before and after it, up to an ending or the head of an open loop."""
         for _ in range(MOST_MOVES):
             place = self._drawn(paths, place)
             command, moves = self.moves(paths, place)

@@ -4,7 +4,7 @@ A field that no run has read so far is an `UnreadField`, so ``for rank, suit in 
 """
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from inspect import getattr_static
 from types import FunctionType, MethodType
 from typing import Any, NoReturn
@@ -126,7 +126,8 @@ class CardWithFields(DealtCard):
             look_at(self)
         if getattr_static(type(items[0]), "__getitem__") not in (tuple.__getitem__, str.__getitem__):
             look_at(self)
-        if len({*map(len, type(self).decks.pile_of(self)[0].items)}) > 1:
+        alike: Sequence[Any] = type(self).decks.pile_of(self)[0].items
+        if len({*map(len, alike)}) > 1:
             look_at(self)
         return iter(tuple([_field(self, operator.getitem, place) for place in range(len(items[0]))]))
 

@@ -265,7 +265,7 @@ class History(Opaque):
     def _count(self, item: Any, sign: int) -> None:
         ledger, totals = self._source.ledger, self._totals
         for place, ((name, _, steps), reordering) in enumerate(self._source.sums.items()):
-            amount = _after(steps, item)
+            amount: Any = _after(steps, item)
             amount = 0 if amount is _ABSENT else 1 if name == "len" else amount
             if type(amount) is not int:
                 if not ledger.is_number(amount):

@@ -80,7 +80,9 @@ class DeckOrigin:
         key = None
         if not self.sees_identity and type(items[0]) in (int, str, tuple):
             with suppress(ValueError, TypeError):
-                hash(tuple(items) if (key := marshal.dumps(items, 2)) else ())  # so none of them is a list or the like
+                hash(
+                    tuple(items) if (key := marshal.dumps([*items], 2)) else ()
+                )  # so none of them is a list or the like
                 if key in self._known:
                     return self._known[key]
                 if len(self._known) < REMEMBERED_DECKS:

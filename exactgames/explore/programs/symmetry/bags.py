@@ -221,8 +221,8 @@ class ListBag(Bag):
                 self.look()
             entries = [(item, min(counts[key], self._origin.cap + 1)) for key, item in items.items()]
             return [self._origin, f"{self._kind.__name__} of {len(self._items)}", Unordered(entries)]
-        entries = [(Name(places, k), _spelt(item)) for k, item in enumerate(self._items) if item is not default]
-        return [self._origin, repr(default) if is_atom(default) else "", Unordered(entries)]
+        cells = [(Name(places, k), _spelt(item)) for k, item in enumerate(self._items) if item is not default]
+        return [self._origin, repr(default) if is_atom(default) else "", Unordered(cells)]
 
     def _of_a_list(self, may_be_a_table: bool = True) -> list[Any]:
         if self._kind is not list or (self._origin.keys and not may_be_a_table):

@@ -136,16 +136,16 @@ class Symmetry:
         """Return the weights of a choice, where one option stands for all whose items the state cannot tell apart."""
         visit = self._runner.visit
         drawn = self._drawn_in_this_move()
-        first: dict[Hashable, T] = {}
+        first: dict[object, T] = {}
         merged: Counter[T] = Counter()
         for place, (option, item, weight) in enumerate(zip(options, items, weights)):
-            kind: Hashable = place
+            kind: object = place
             if type(item) is Name and weight:
                 key, sort = key_of(item), item._sort.root
                 is_alone = (
                     key in drawn or item._value in sort.fixed or self._made_unevenly.get(sort, -1) >= visit.points
                 )
-                kind = (key, type(item._value)) if is_alone else (key[0], visit.twins.get(key), type(item._value))
+                kind = key[0], (is_alone, key if is_alone else visit.twins.get(key)), type(item._value)
             merged[first.setdefault(kind, option)] += weight
         return +merged
 
@@ -167,7 +167,8 @@ class Symmetry:
         return items[place]
 
     def draw(self, site: Hashable, population: Any, how_many: int | None, is_sample: bool, kind: Any) -> Any:
-        """Return what a draw gives from names, or None if it is not from such. A `kind` of numpy's makes its numbers."""
+        """Return what a draw gives from names, or None if it is not from such. `kind` is any type of numpy's."""
+        items: Sequence[Any]
         if type(population) is ListBag and population.each() and not is_sample:
             items, held = population.each(), population
             if kind and not all(type(item) is Name and not isinstance(item._value, str) for item in items):
@@ -175,10 +176,7 @@ class Symmetry:
         elif type(population) in (range, list, tuple, str) and (sort := self.sort_at(site, population)):
             if kind and type(plain(population[0])) is not int:
                 sort.give_up()
-            items, held = (
-                _Names(sort, list(map(plain, population)) if type(population) is not range else population),
-                None,
-            )
+            items, held = _Names(sort, population if type(population) is range else [*map(plain, population)]), None
         else:
             return None
 
@@ -212,7 +210,7 @@ class Symmetry:
         return origin if origin and origin.is_hoped and self._runner.ledger.is_open() else None
 
     def begun(self, site: int, source: object, make: Callable[[], object], kind: type) -> object:
-        """Return an empty container for a comprehension. Its `source` may be a bag only if the order is of no account."""
+        """Return an empty container for a comprehension. `source` is a bag only if order is of no account."""
         if issubclass(type(source), Bag):
             origin = source._origin.derived  # type: ignore[attr-defined]
         elif (origin := self._origin(site)) is None:
@@ -238,9 +236,8 @@ class Symmetry:
         if len(value) > MOST_NAMES:
             origin.give_up()
         members = list(value)
-        if kind is list and origin.keys:
-            if not (origin.keys.is_hoped and len(origin.keys.values) == len(members)):
-                origin.give_up()
+        if kind is list and origin.keys and not (origin.keys.is_hoped and len(origin.keys.values) == len(members)):
+            origin.give_up()
         sort = self.sort_at((site, "items"), members) if members and Name not in map(type, members) else None
         if sort:
             members, origin.is_useful = [Name(sort, plain(member)) for member in members], True
@@ -265,14 +262,15 @@ class Symmetry:
         return partial(self._make, site, function) if is_maker and self._origin(site) else function
 
     def _make(self, site: int, function: Any, *given: Any) -> object:
-        origin, source = self._origins[site], given[0] if len(given) == 1 else None
+        origin = self._origins[site]
+        source: Any = given[0] if len(given) == 1 else None
         is_bag = issubclass(type(source), Bag)
-        if not (is_bag or (type(source) in (list, tuple) and any(map(is_stand_in, source)) and not are_names(source))):  # type: ignore[arg-type]
+        if not (is_bag or (type(source) in (list, tuple) and any(map(is_stand_in, source)) and not are_names(source))):
             return self.made(site, function(*given))
         origin.is_useful |= is_bag
-        items = source.each(inf if function is list else origin.cap if function is Counter else 0) if is_bag else source  # type: ignore[union-attr]
+        items = source.each(inf if function is list else origin.cap if function is Counter else 0) if is_bag else source
         if function is list:
-            return ListBag(source._origin.derived, items) if is_bag else self.made(site, list(items))  # type: ignore[union-attr]
+            return ListBag(source._origin.derived, items) if is_bag else self.made(site, list(items))
         if function in (dict, defaultdict) or (function is Counter and type(source) is DictBag):
             origin.give_up()
         if function is Counter:
@@ -314,10 +312,12 @@ class _Names(Sequence[Name]):
 
 def real_draw(drawn: Any) -> object:
     """Return what the untouched program must get in place of a draw of names."""
-    if type(drawn) is not list and type(drawn) is not ListBag:
+    if type(drawn) is list:
+        return list(map(real, drawn))
+    if type(drawn) is not ListBag:
         return real(drawn)
-    items = list(map(real, drawn if type(drawn) is list else drawn.each(0)))
-    return items if type(drawn) is list or drawn._kind is list else sys.modules["numpy"].array(items)
+    items = list(map(real, drawn.each(0)))
+    return items if drawn._kind is list else sys.modules["numpy"].array(items)
 
 
 def as_a_draw(name: str, given: Sequence[Any], options: Mapping[str, Any]) -> tuple[Any, int | None, bool, Any] | None:
@@ -328,7 +328,8 @@ def as_a_draw(name: str, given: Sequence[Any], options: Mapping[str, Any]) -> tu
     method = name.rpartition(" ")[2]
     forms = {
         "choice": ("seq",), "choices": ("population", None, "k"), "sample": ("population", "k"),
-        "numpy choice": ("a", "size"), "numpy randint": ("low", "high", "size"), "numpy integers": ("low", "high", "size"),
+        "numpy choice": ("a", "size"), "numpy randint": ("low", "high", "size"),
+        "numpy integers": ("low", "high", "size"),
     }  # fmt: skip
     names = forms.get(name if method == name else f"numpy {method}", ())
     values = dict(zip(names, given)) | dict(options)

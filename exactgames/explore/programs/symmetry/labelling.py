@@ -13,9 +13,8 @@ from exactgames.explore.programs.symmetry.names import Name
 
 Key: TypeAlias = tuple[int, Any]  # of a name: the number of its sort, and its value
 Entry: TypeAlias = tuple[Key | str, ...]  # each plain value is spelt
-Twins: TypeAlias = Mapping[
-    Key, Hashable
-]  # equal for two names if swapping them changes nothing. Unused ones have none.
+# Two names have equal values here if swapping them changes nothing. A name that is not in use has none.
+Twins: TypeAlias = Mapping[Key, Hashable]
 
 
 class Unordered(NamedTuple):
@@ -31,6 +30,10 @@ def key_of(name: Name) -> Key:
 def _ranks(signatures: Mapping[Key, Any]) -> dict[Key, int]:
     order = {signature: rank for rank, signature in enumerate(sorted({*signatures.values()}))}
     return {key: order[signature] for key, signature in signatures.items()}
+
+
+def _labelled(entries: Sequence[Entry], labels: Mapping[Any, str]) -> list[Entry]:
+    return [tuple([labels.get(part, part) for part in entry]) for entry in entries]
 
 
 class Labelling:
@@ -65,13 +68,15 @@ class Labelling:
     def finished(self) -> Hashable:
         """Return the description of all the bags."""
         labels, met = self._labels, defaultdict[Key, list[Entry]](list)
-        entries = [tuple([labels.get(part, part) for part in entry]) for entry in self._entries]  # type: ignore[arg-type]
+        entries = _labelled(self._entries, labels)
         for entry in entries:
-            for key in {part for part in entry if type(part) is tuple}:
+            for key in {part for part in entry if isinstance(part, tuple)}:
                 met[key].append(entry)
 
         def seen_from(key: Key, others: Mapping[Key, object]) -> tuple[object, ...]:
-            own = (tuple(["" if x == key else x if type(x) is str else f"#{others[x]}" for x in e]) for e in met[key])  # type: ignore[index]
+            own = (
+                tuple(["" if x == key else x if isinstance(x, str) else f"#{others[x]}" for x in e]) for e in met[key]
+            )
             return key[0], *sorted(own)
 
         serials = {key: serial for serial, key in enumerate(met)}
@@ -90,4 +95,4 @@ class Labelling:
                 finer = {key: 2 * colour + (twins[key] != chosen) for key, colour in finer.items()}
             colours = finer
         places = {key: f"{key[0]}#{place}" for place, key in enumerate(sorted(met, key=finer.__getitem__))}
-        return tuple(sorted([tuple([places.get(part, part) for part in entry]) for entry in entries]))  # type: ignore[arg-type]
+        return tuple(sorted(_labelled(entries, places)))

@@ -17,7 +17,7 @@ def is_atom(value: object) -> bool:
 
 
 class Sort:
-    """Some values that may be permuted among themselves, but for those that are `fixed` since the code singles them out.
+    """Some values that may be permuted among themselves, but for those that the code singles out, or `fixed`.
 
     Sorts whose names meet are joined, and `root` then stands for them all. `learn` begins the search again.
     """
