@@ -43,7 +43,7 @@ def closed_form(recurrence: Recurrence, passes: sympy.Symbol) -> ClosedForm:
         if (degree := sympy.degree(factor, root)) > 1:
             raise OutOfReach("the recurrence has roots that are irrational")
         if degree and (base := sympy.factor(-factor.subs(root, 0) / sympy.diff(factor, root))) == 0:
-            least = times
+            least = int(times)
         elif degree:
             terms += [passes**k * base**passes for k in range(times)]
     if not terms:
@@ -71,6 +71,12 @@ def _tidy(formula: sympy.Expr, passes: sympy.Symbol) -> Node:
             tree = apply("*", tree, apply("^", tree_of(base, positive_first=True), name(passes.name)))
         trees += [apply("neg", tree) if is_negative else tree] if sympy.cancel(coefficient) != 0 else []
     return apply("+", *trees[::-1]) if trees else number(0)
+
+
+def _times(factor: sympy.Expr, value: Node) -> Node:
+    if factor.could_extract_minus_sign():
+        return apply("neg", _times(-factor, value))
+    return value if factor == 1 else apply("*", tree_of(factor), value)
 
 
 class PassesProblem(NamedTuple):
@@ -141,7 +147,7 @@ class PassesProblem(NamedTuple):
             letter = f"M{order}" if order > 1 else "M"
             power = "the result" if order == 1 else f"the result to the power {order}"
             values = [apply(letter, simplified(apply("+", at, k))) for k in range(len(factors) + 1)]
-            terms = [apply("*", tree_of(x), value) if x != 1 else value for x, value in zip(factors, values) if x != 0]
+            terms = [_times(x, value) for x, value in zip(factors, values) if x != 0]
             equation = apply("==", values[-1], apply("+", *terms[::-1]) if terms else number(0))
             known = [part for k, x in enumerate(first) for part in (", ", apply("==", apply(letter, k), tree_of(x)))]
             words: Sentence = (
@@ -152,12 +158,8 @@ class PassesProblem(NamedTuple):
             yield Task("recurrence", words, lambda: True)
             if form is not None:
                 solution = apply("==", values[0], tree := _tidy(form.formula, passes))
-                words = (
-                    "Both are satisfied by ",
-                    solution,
-                    *((", for ", apply(">=", at, form.least)) if form.least else ()),
-                    ".",
-                )
+                condition = (", for ", apply(">=", at, form.least)) if form.least else ()
+                words = "Both are satisfied by ", solution, *condition, "."
                 yield Task("formula", words, partial(_solves, tree, first, factors, form.least, at, [assume], reasoner))
 
 

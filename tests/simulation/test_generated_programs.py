@@ -1,22 +1,12 @@
 """Whole programs generated from a grammar, against an enumerator that merges nothing.
 
-The enumerator runs the untouched program on Python's own `random.Random` methods, for each sequence of raw draws, the
-likeliest first, in a fresh copy of its module. It is cut off after so many runs, so it gives bounds: each result has
-at least the chance that was seen, and at most that and all that was cut. Most programs are solved as a branch that is
-taken once in thousands of games, where no random game can notice a fault. For a longer search, set
-EXACTGAMES_EXAMPLES to the number of programs, and EXACTGAMES_SEED to any number.
+Most programs are solved as a branch that is taken once in thousands of games, where no random game can notice a fault.
+For a longer search, set EXACTGAMES_EXAMPLES to the number of programs, and EXACTGAMES_SEED to any number.
 """
 
-import contextlib
-import heapq
-import io
-import linecache
 import os
 import random
 import textwrap
-from collections import Counter
-from fractions import Fraction
-from itertools import count
 from unittest import mock
 
 import numpy as np
@@ -26,9 +16,8 @@ from hypothesis import strategies as st
 
 import exactgames as eg
 from exactgames.explore.programs import draws
+from tests.simulation.enumeration import RAISES, compiled, enumerated, seeking_structure
 
-CELLS = 4  # random() gives the middle of one of these; every threshold below falls on an edge
-MOST_RUNS = 2500
 RARITY = 5000
 
 PRELUDE = """
@@ -205,91 +194,21 @@ def programs(draw):
     return f"{prelude}{draw(blocks(theme))}\n    return {result}\n"
 
 
-class Scripted(random.Random):
-    """Gives the raw draws of a script, and notes how many options each had.
-
-    Past the script's end it gives 0 for a while, and then random draws, since a pattern could keep a loop going.
-    """
-
-    def __init__(self, script):
-        self.script, self.ways, self.padding = list(script), [], random.Random(0)
-
-    def _randbelow(self, n):
-        if len(self.ways) == len(self.script):
-            self.script.append(0 if len(self.ways) < 12 else self.padding.randrange(n))
-        self.ways.append(n)
-        return self.script[len(self.ways) - 1]
-
-    def random(self):
-        return (self._randbelow(CELLS) + 0.5) / CELLS
-
-
-class ScriptedNumpy:
-    """Real arrays, of draws from a script."""
-
-    def __init__(self, generator):
-        self.generator = generator
-
-    def randint(self, low, high, size):
-        return np.array([self.generator.randrange(low, high) for _ in range(size)])
-
-    def random(self, size):
-        return np.array([self.generator.random() for _ in range(size)])
-
-    def choice(self, items, size):
-        return np.array([self.generator.choice(items) for _ in range(size)])
-
-
-RAISES = "an error"
-
-
-def outcome(module):
-    """A float result is read as the decimal that it stands for."""
-    try:
-        with contextlib.redirect_stdout(io.StringIO()):
-            result = module["play"]()
-    except Exception:
-        return RAISES
-
-    def read(part):
-        return round(float(part), 9) if isinstance(part, float) else part
-
-    return tuple(map(read, result)) if isinstance(result, tuple) else read(result)
-
-
-def enumerated(code):
-    """The chance seen of each result, and the chance that was cut."""
-    found, order = Counter(), count()
-    waiting = [(1, next(order), ())]
-    for _ in range(MOST_RUNS):
-        if not waiting:
-            break
-        ways, _, script = heapq.heappop(waiting)
-        module = {"random": (generator := Scripted(script)), "npr": ScriptedNumpy(generator)}
-        exec(code, module)
-        result = outcome(module)
-        for place in range(len(script), len(generator.ways)):
-            ways *= generator.ways[place]
-            for other in range(generator.ways[place]):
-                if other != generator.script[place]:
-                    heapq.heappush(waiting, (ways, next(order), (*generator.script[:place], other)))
-        found[result] += Fraction(1, ways)
-    return found, 1 - sum(found.values())
-
-
 @seed(int(os.environ.get("EXACTGAMES_SEED", "0")))
 @settings(max_examples=int(os.environ.get("EXACTGAMES_EXAMPLES", "100")), phases=[Phase.generate])  # slow to shrink
-@given(programs(), st.sampled_from([RARITY, RARITY, 1]))
+@given(programs(), st.sampled_from([RARITY, RARITY, 1]), st.booleans())
 @pytest.mark.filterwarnings("ignore::exactgames.ExactGamesWarning", "ignore::RuntimeWarning")
-def test_exact_agrees_with_plain_enumeration(program, rarity):
+def test_exact_agrees_with_plain_enumeration(program, rarity, is_taken_for_large):
     source = f"{program}\ndef seldom():\n    return 'usual' if random.randrange({rarity}) > 0 else play()\n"
-    name = f"<program {hash(source)}>"
-    linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
-    code = compile(source, name, "exec")
+    code = compiled(source)
     exec(code, module := {"random": random, "npr": np.random, "__name__": "generated"})
     try:
         # Even a deck of three is decided card by card.
-        with eg.limits(steps=1_000_000, draws=60), mock.patch.object(draws, "_has_many_orders", lambda _, n: n > 1):
+        with (
+            eg.limits(steps=1_000_000, draws=60),
+            mock.patch.object(draws, "_has_many_orders", lambda _, n: n > 1),
+            seeking_structure(is_taken_for_large),
+        ):
             law = eg.exact(module["seldom"])
     except eg.LimitError:
         event("too many states")

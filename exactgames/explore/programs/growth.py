@@ -120,10 +120,13 @@ class ProgramGrowth(GrowthWatch):
 
     def _cap_if_past(self, state: Vector) -> None:
         slots, shape = self.runner.slots, self.teacher.shapes[state[-1]]
-        if slots.count_to_cap(shape.holes, shape.kept, state):
+        # If the game is to be read for all its states, a count that has ever fallen may fall from any height.
+        by_passes = self.runner.plan.by_passes
+        counts = [slot for slot in shape.kept if not (by_passes and slots.has_fallen(shape.holes[slot].site))]
+        if slots.count_to_cap(shape.holes, counts, state):
             # The latest states may not have been traced. This one shows what the count is compared with here.
             self.teacher.taught(state)
-            if site := slots.count_to_cap(shape.holes, shape.kept, state):
+            if site := slots.count_to_cap(shape.holes, counts, state):
                 slots.cap(site)
 
     def refuse_for_memory(self, states: Sequence[object]) -> NoReturn:

@@ -300,6 +300,9 @@ class Slots:
         self._raise_cap(site, max(self.thresholds[site.name], self._falls.get(site.name, -math.inf)))
         self.begin_again(Reshaped)
 
+    def has_fallen(self, site: Site) -> bool:
+        return site.name in self._falls
+
     def note_fall(self, site: Site, value: int) -> None:
         self._falls[site.name] = max(value, self._falls.get(site.name, value))
 
