@@ -83,8 +83,8 @@ def exact(
     Python is changed. The result's `chain` is the chain that was found.
 
     `key` is a function whose parameters are named for variables of the simulation. Its value stands for those
-    variables when runs are merged, which is spot-checked. With `digits`, moments and chances are `Bounds`. So
-    they are if the states do not end, but nearly all games end within those that can be explored.
+    variables when runs are merged. It is checked against the answer without it, or else a warning says so. With
+    `digits`, moments and chances are `Bounds`. So they are if the states do not end and the game is no walk.
 
     >>> import random
     >>> def rolls_for_a_six():

@@ -42,6 +42,7 @@ STEPS_FOR_A_CHECK = 15  # of a key
 VALUES_COMPARED = 40
 MOST_PARTS = 12
 SHARE_OF_A_PART = 30  # of the limit on steps, if no part looks to blame
+SHARE_OF_A_WALK = 40  # of that limit
 SPARE_BITS = 40  # for the chance that the rare values of many draws add up to
 STATES_OF_A_WALK = 1000  # that are explored before it is read
 
@@ -94,7 +95,12 @@ class Solving:
         from exactgames.unbounded.simulated_law import Unbounded
 
         floats = FloatReader()
-        with suppress(ExactGamesError), self._call.search(Plan(True, by_passes=True), floats) as search:
+        steps = min(limit("steps"), max(PATIENCE, limit("steps") // SHARE_OF_A_WALK))
+        with (
+            suppress(ExactGamesError),
+            limits(steps=steps),
+            self._call.search(Plan(True, by_passes=True), floats) as search,
+        ):
             found, whole = self._prepared(search).found_in_part(
                 STATES_OF_A_WALK, lambda teacher, states: Unbounded.read(teacher.shapes, states, teacher.command_at)
             )

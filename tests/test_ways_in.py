@@ -108,10 +108,10 @@ def fair(way):
 CALLS = {
     ("simulation", "Finite"): (lambda: eg.exact(simulation).mean(), F(12, 7)),
     ("simulation", "No bound"): (lambda: F(2, 3) in eg.exact(simulation, -1).pmf(1), True),
-    ("simulation", "Exact walk"): (lambda: 3 in eg.exact(simulation, -1).mean(), True),
+    ("simulation", "Exact walk"): (lambda: eg.exact(simulation, -1).mean(), 3),
     ("simulation", "Symbols"): (lambda: eg.exact(simulation, p=P).mean(), MEAN_IN_P),
     ("simulation", "Best play"): (lambda: eg.best_play(simulation), None),
-    ("simulation", "Proof"): (lambda: proved(simulation, assume="n >= 2"), None),
+    ("simulation", "Proof"): (lambda: proved(lambda n: simulation(n, F(1, 2)), assume="n >= 2"), "n - 1"),
     ("turn", "Best play"): (lambda: best(turn=lambda k, p, rng: k + 1 if rng.random() < p else k - 1), 1),
     ("rules", "Best play"): (lambda: best(step=lambda k, p: {k + 1: p, k - 1: 1 - p}), 1),
     ("rates", "Best play"): (lambda: eg.best_play(by_rates(eg.Chain), lambda _: []), None),

@@ -261,7 +261,8 @@ def test_the_command_line(run, tmp_path):
     wrong = run("prove", f"{__file__}:descent", "--assume", "n >= 1", "--equals", "n", "-o", tmp_path / "proof.typ")
     assert wrong.exit_code == 1 and (tmp_path / "proof.typ").read_text().startswith("*Claim")
     (tmp_path / "sim.py").write_text("import random\ndef play(n):\n    return random.randrange(n)\n")
-    assert "whole simulation" in run("prove", f"{tmp_path}/sim.py:play").stderr
+    done = run("prove", f"{tmp_path}/sim.py:play", "--assume", "n >= 1", "--equals", "(n - 1)/2")
+    assert done.exit_code == 0 and "Proved" in done.stdout
 
 
 def earning(reward):

@@ -278,7 +278,8 @@ def test_a_scripts_set_up_changes_nothing(run, set_up):
     before = on_disk()
     assert "7/2" in run("solve", "sim.py:play", "--simulate", "20").stdout
     assert "Did you mean play?" in run("solve", "sim.py:paly").stderr
-    for arguments in ["solve", "sim.py"], ["prove", "sim.py:play"], ["solve", "pig", "--strategy", "sim.py:absent"]:
+    assert "Proved" in run("prove", "sim.py:play").stdout
+    for arguments in ["solve", "sim.py"], ["solve", "pig", "--strategy", "sim.py:absent"]:
         assert run(*arguments).exit_code != 0
     assert on_disk() == before
 

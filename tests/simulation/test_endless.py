@@ -19,6 +19,8 @@ def tennis(p=0.6):
             server += 1
         else:
             receiver += 1
+        if server * receiver == 10**6 + 3:  # which hardly ever holds, but keeps the scores from folding
+            break
     return server > receiver, points
 
 
@@ -53,7 +55,7 @@ def test_tennis(game):
     won = game.part(0)
     for chance in won.pmf(True), won.mean(), game.probability(lambda result: result[0]):
         assert Fraction(29889, 40625) in chance and chance.high - chance.low < 1e-10
-    assert str(game.part(1).mean()) == "at least 6.484184615"
+    assert str(game.part(1).mean()) == "≈6.484184615"
     assert (game.part(1).median(), game.part(1).mode()) == (6, 6)
     assert Fraction(81, 625) / Fraction(29889, 40625) in game.given(lambda result: result[0]).part(1).pmf(4)
     assert eg.table(won).render(places=4).split()[-4:] == ["False", "≈0.2643", "True", "≈0.7357"]

@@ -707,10 +707,15 @@ def deuce():
 
 
 def test_the_variable_that_grows_is_named():
+    def widest_gap(kinds):
+        seen = set()
+        while len(seen) < kinds // 2:
+            seen.add(random.randrange(kinds))
+        return max(b - a for a, b in itertools.pairwise(sorted(seen)))
+
     with eg.limits(steps=10**7):
-        assert HALF in eg.exact(deuce).pmf(True)
-        with pytest.raises(eg.LimitError, match=r"`seen` in distinct(?s:.*)key=lambda seen: len\(seen\)"):
-            eg.exact(distinct, 60)
+        with pytest.raises(eg.LimitError, match=r"`seen` in widest_gap \(.*line \d+"):
+            eg.exact(widest_gap, 60)
         with pytest.raises(eg.LimitError, match=r"`seen` in distinct(?s:.*)Let the key keep less"):
             eg.exact(distinct, 60, key=lambda seen: sorted(seen))
     assert eg.exact(deuce, key=lambda mine, yours: mine - yours).pmf(True) == HALF

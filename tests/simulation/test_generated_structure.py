@@ -129,8 +129,8 @@ NAMES = {
 }  # fmt: skip
 URNS = {
     "program": [
-        "def play():\n    balls, n = <:balls:>, 0\n    for _ in range(<:passes:>):\n        <:pick:>\n        <:step:>\n"
-        "    return <:result:>"
+        "def play():\n    balls, n = <:balls:>, 0\n    for _ in range(<:passes:>):\n        <:pick:>\n"
+        "        <:step:>\n    return <:result:>"
     ],
     "balls": ["list(range(3))", "[0, 1, 2]", "['r', 'g', 'b']", "![0, 0, 1]", "![1, 2, 0]"],
     "passes": ["2", "3"],

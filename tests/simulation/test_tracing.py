@@ -216,7 +216,9 @@ def test_commands_agree_with_a_table_of_chances(game, homes, passes, method, cre
     with ExitStack() as stack:
         as_if_large(stack, method)
         stack.enter_context(mock.patch.object(teaching, "FIRST_CREDIT", credit))
-        stack.enter_context(mock.patch("exactgames.simulation.GUARDED_GAMES", 1))  # which would mend a fault unseen
+        stack.enter_context(
+            mock.patch("exactgames.explore.programs.invocation.GUARDED_GAMES", 1)
+        )  # which would mend a fault unseen
         try:
             expected = tabulated(game, passes)
         except (ZeroDivisionError, IndexError) as error:
@@ -406,7 +408,7 @@ def count_runs(monkeypatch):
         return run(runner, *given)
 
     monkeypatch.setattr(runs.Runner, "run", counting)
-    monkeypatch.setattr("exactgames.simulation.GUARDED_GAMES", 0)
+    monkeypatch.setattr("exactgames.explore.programs.invocation.GUARDED_GAMES", 0)
     return counted
 
 
@@ -439,7 +441,7 @@ def test_a_shared_run_is_checked_before_it_serves_a_second_command(monkeypatch):
 
     # Only the comparison is recorded, so a run that returns 6 seems to serve other states, which each have a command.
     monkeypatch.setattr(tracers.Tracer, "__abs__", lambda tracer: tracer._value)
-    monkeypatch.setattr("exactgames.simulation.GUARDED_GAMES", 12)
+    monkeypatch.setattr("exactgames.explore.programs.invocation.GUARDED_GAMES", 12)
     monkeypatch.setattr(search.CrossCheck, "check", lambda *_: None)
     assert eg.exact(play).mean() == Fraction(sum(at * (at - 1) for at in range(1, 7)), 36)
 
@@ -555,7 +557,7 @@ def test_a_second_state_shows_up_a_wrong_tracer(monkeypatch):
     monkeypatch.setattr(tracers.Tracer, "__abs__", lambda tracer: tracer.pinned() * 0 + abs(tracer._value))
     assert eg.exact(walk).pmf(True) == expected
     monkeypatch.setattr(tracers.Tracer, "__abs__", lambda tracer: tracer if tracer._value > 0 else -tracer)
-    monkeypatch.setattr("exactgames.simulation.GUARDED_GAMES", 0)
+    monkeypatch.setattr("exactgames.explore.programs.invocation.GUARDED_GAMES", 0)
     assert eg.exact(walk).pmf(True) == expected
 
 
@@ -642,7 +644,7 @@ def test_code_that_quietly_tells_a_tracer_from_a_number_gets_numbers(is_seven):
 def test_a_game_in_arrays_stops_at_its_limits(limit):
     def rolls_kept():
         rolls = deque()
-        while 6 not in rolls:
+        while sum(rolls) % 50 != 49:
             rolls.append(random.randint(1, 6))
         return len(rolls)
 

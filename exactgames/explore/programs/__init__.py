@@ -14,7 +14,8 @@ CPython runs the program. A state is all that the program can still read when it
 Once all states are found, `totals` picks the slots that were never read but reach the result, and `rewards` turns those
 into rewards on the moves. Last, `cross_check` plays real games against the commands.
 
-Beneath this, `rewriting` makes all that the program holds visible, and `stand_ins` keeps histories and unread cards out
-of the state. These and `slots` start hopeful. Whenever a run shows a hope to be false, that is learnt, and whatever
-rested on it is found again.
+Beneath this, `rewriting` makes all that the program holds visible. `stand_ins` and `late_draws` keep histories, unread
+cards and undecided draws out of the state, and `symmetry` keeps out which name is which. Above it, `merging` lets one
+state stand for those that the commands show to play alike. All these and `slots` start hopeful. Whenever a run shows a
+hope to be false, that is learnt, and whatever rested on it is found again.
 """

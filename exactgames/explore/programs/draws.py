@@ -216,7 +216,9 @@ class Draws(ExactRandom):
         return self._arranged("sample", list(population), k, may_wait=True)  # type: ignore[return-value]
 
     def _place(self, call: str, seq: Sequence[object], weights: list[Scalar] | None = None, total: int = 0) -> int:
-        may_be_hidden = weights is None and type(seq) is not range and (self.decks.all or self.runner.plan.seeks_symmetry)
+        may_be_hidden = (
+            weights is None and type(seq) is not range and (self.decks.all or self.runner.plan.seeks_symmetry)
+        )
         if may_be_hidden and not {self.decks.card_type, Name}.isdisjoint(map(type, seq)):  # to compare is to read
             return self._from_range(call, len(seq), range(len(seq)))
         return super()._place(call, seq, weights, total)

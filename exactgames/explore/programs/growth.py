@@ -180,7 +180,7 @@ class ProgramGrowth(GrowthWatch):
         if cost > self._most_steps or states > self._most_states:
             states = max(states, commands)
             problem = f"The game seems to have over {states:,} states, too many at the rate at which they are explored."
-            self._refuse(problem, sample=latest)
+            self._refuse(problem, "states" if states > self._most_states else "steps", latest)
         if ROOM_TO_SPARE * cost < self._most_steps:  # there is no need to look again until that has proved too low
             self._due = max(2 * self._due, int(ROOM_TO_SPARE * cost / 2))
         if have_all_ended and games >= MANY_GAMES and depth > 3 * self._longest and spent > self._most_steps // 50:

@@ -25,13 +25,13 @@ class Invocation(NamedTuple):
 
     @contextmanager
     def search(
-        self, plan: Plan, floats: FloatReader, key: Callable[..., object] | None = None, games: int = GUARDED_GAMES
+        self, plan: Plan, floats: FloatReader, key: Callable[..., object] | None = None, is_guarded: bool = True
     ) -> Iterator[Search]:
-        """Give a search, with the program rewritten by a new plan and installed. So many real games will check it."""
+        """Give a search, with the program rewritten anew and installed. Real games check it if `is_guarded`."""
         roots = [self.function, self.args, *self.kwargs.values()]
         program = Program(roots, limit("replays"), floats, key, plan=plan)
         program.runner.already_changed = dict(self.already_changed)
         with program.installed():
             callee, arguments, *values = map(program.replacement, roots)
             options = dict(zip(self.kwargs, values)) | ({"rng": program.runner.rng} if self.gets_rng else {})
-            yield Search(program, Call(callee, arguments, options), games)  # type: ignore[arg-type]
+            yield Search(program, Call(callee, arguments, options), GUARDED_GAMES * is_guarded)  # type: ignore[arg-type]

@@ -198,6 +198,9 @@ class LateDraws:
             self._runner.mismatch()
         return values if name == "choices" else values[0]
 
+    def note_compared(self) -> None:
+        self._runner.steps += 1
+
     def is_below(self, draw: Opaque, below: Any, above: Any) -> bool:
         if self._runner.ledger.thread != get_ident():  # in a key or a cached function
             draw.look()

@@ -50,9 +50,9 @@ def _imported_by(function: FunctionType) -> Iterator[ModuleType]:
 
 
 def whole_reach(roots: Sequence[object]) -> Reach:
-    found = list(roots)
+    found = {id(root): root for root in roots}
     while True:
-        reach = Reach(found, MOST_OBJECTS, MOST_OBJECTS)
+        reach = Reach([*found.values()], MOST_OBJECTS, MOST_OBJECTS)
         if not reach.is_whole:
             raise LimitError(f"The game can reach more than {MOST_OBJECTS:,} objects. Give it only what it needs.")
         more: list[object] = [module for function in reach.functions for module in _imported_by(function)]
@@ -61,9 +61,9 @@ def whole_reach(roots: Sequence[object]) -> Reach:
             more += [value for scope in scopes for name, value in scope.items() if not name.startswith("_")]
         if "__subclasses__" in reach.names:
             more += chain.from_iterable(map(type.__subclasses__, _classes(reach)))
-        if not (more := [value for value in more if not any(value is root for root in found)]):
+        if found.keys() >= {*map(id, more)}:
             return reach
-        found += more
+        found |= {id(value): value for value in more}
 
 
 def _classes(reach: Reach) -> list[type]:

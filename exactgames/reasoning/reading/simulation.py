@@ -143,7 +143,7 @@ def _search(call: Invocation, setting: Setting, example: Mapping[str, mpq]) -> I
         for item in setting.parameters
     }
     plan = Plan(seeks_structure=True, by_passes=True)
-    with call._replace(kwargs={**call.kwargs, **given}).search(plan, ParameterReader(), games=0) as search:
+    with call._replace(kwargs={**call.kwargs, **given}).search(plan, ParameterReader(), is_guarded=False) as search:
         runner, code = search.runner, getattr(call.function, "__code__", None)
         runner.keep(decide)
         runner.slots.takes_all = runner.late.are_slots = True

@@ -21,6 +21,8 @@ class Decider(Protocol):
     def is_below(self, draw: Opaque, below: Any, above: Any) -> bool:
         """Decide on which side of a cut the draw lies, where there are so many numbers on each."""
 
+    def note_compared(self) -> None: ...
+
     def turn_up(self, draw: "UnreadChoice") -> NoReturn: ...
 
     def give_up(self, kind: type, site: Hashable) -> NoReturn:
@@ -56,6 +58,7 @@ class RangeDraw(Opaque):
         return [self._ends, self._shift]
 
     def _is_below(self, bound: Any) -> bool:
+        self._decider.note_compared()
         cut, (low, beyond) = bound - self._shift, self._ends
         if cut <= low or cut >= beyond:
             return bool(cut > low)
