@@ -88,9 +88,9 @@ def row_in_proportion(targets: tuple[int, ...], shares: list[Scalar], symbolic: 
     if symbolic:
         total = sum(shares)
         return Row(targets, tuple(divide(share, total) for share in shares), 1)
-    weights = list(map(int, over_one_denominator(shares)[0]))
+    weights: list[Any] = shares if {*map(type, shares)} == {int} else [*map(int, over_one_denominator(shares)[0])]
     common = gcd(*weights)
-    return Row(targets, tuple(weight // common for weight in weights), sum(weights) // common)
+    return Row(targets, tuple([weight // common for weight in weights]), sum(weights) // common)
 
 
 class Vector(NamedTuple, Generic[W]):

@@ -30,7 +30,7 @@ FAR_ENOUGH = 30  # moves from the start, for a game that is stopped there to be 
 MANY_SPARSE = 20_000  # states that fill little of the box which they span, as those with a symmetry do
 MANY_GAMES = 300
 STATES_INSPECTED = 60
-MOST_PATIENCE = 4  # times the runner's, while each command serves many states
+MOST_PATIENCE = 4  # times the runner's, while each command serves many states, or sorted dice are kept unread
 
 
 def _kinds(sample: Sequence[Hashable]) -> int:
@@ -98,9 +98,8 @@ class ProgramGrowth(GrowthWatch):
         self._depth = max(self._depth, depth, level)
         if self._patience < math.inf and depth > LEAST_FAR and depth > self._far:
             self._refuse("")
-        if self.runner.steps > self._patience * min(
-            MOST_PATIENCE, max(1, place / (1 + 2 * len(self.teacher.commands)))
-        ):
+        reuse = MOST_PATIENCE if self.teacher.has_reads else place / (1 + 2 * len(self.teacher.commands))
+        if self.runner.steps > self._patience * min(MOST_PATIENCE, max(1, reuse)):
             self._refuse("")
         if self._patience < math.inf and found > MANY_SPARSE and getattr(self.states, "is_sparse", False):
             self._refuse("")
@@ -175,7 +174,7 @@ class ProgramGrowth(GrowthWatch):
         states = max(_states([(shape, kept) for _, shape, _, kept in last]) for last in lasts)
         commands = max(commands, sum(not shape.is_ending for shape in self.teacher.shapes))
         cost = commands * running / max(len(self.teacher.commands), 1) + states
-        if cost - states > self._patience:
+        if cost - states > self._patience * (MOST_PATIENCE if self.teacher.has_reads else 1):
             self._refuse("")
         if cost > self._most_steps or states > self._most_states:
             states = max(states, commands)

@@ -5,17 +5,22 @@ that differ only in that are merged, and each move records the places that it ha
 each number of ties as well. Its moves are those of the merged state, each weighed anew.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
+from operator import add, mul
 
 from gmpy2 import mpq
 
-from exactgames.chain.data import NO_MOVES
-from exactgames.explore.programs.stand_ins.hands import Read, Reads, TiedFaces, next_place
-from exactgames.explore.programs.state_table import Moves, Transfer
+from exactgames.explore.programs.rewards import Payments, Transfers
+from exactgames.explore.programs.stand_ins.hands import NO_READS, Read, TiedFaces, next_place
+from exactgames.explore.programs.state_table import Moves
+from exactgames.explore.tracing.terms import Affine
 from exactgames.linalg.rows import row_in_proportion
-from exactgames.numbers.types import Scalar
+from exactgames.numbers.convert import over_one_denominator
 from exactgames.runtime.limits import enforce
+
+# A true state is one number, whose digits in this base are its merged state and then the ties of each pool.
+BASE = 2**32
 
 
 def _followed(read: Read, ties: int) -> tuple[mpq, int]:
@@ -28,30 +33,71 @@ def _followed(read: Read, ties: int) -> tuple[mpq, int]:
     return chance, run.ties
 
 
-def with_ties(moves: Sequence[Moves], is_symbolic: bool) -> tuple[list[Moves], list[int]]:
-    """The true moves, and the merged state that each true one belongs to."""
-    followed = cache(_followed)
-    states: list[tuple[int, tuple[int, ...]]] = [(0, ())]
-    numbers, found = {states[0]: 0}, []
+class _Numbers(dict[int, int]):
+    """Numbers the states as they are met."""
 
-    def after(reads: Reads, ties: tuple[int, ...]) -> tuple[mpq, tuple[int, ...]]:
-        factor, later = mpq(1), list(ties)
-        for slot, read in enumerate(reads.of_slots):
-            if read:
-                chance, later[slot] = followed(read, ties[slot])
-                factor *= chance / followed(read, read.run.ties)[0]
-        return factor, tuple(count if slot is None else later[slot] for slot, count in reads.onward)
+    def __init__(self, start: int) -> None:
+        self[start], self.states = 0, [start]
 
-    for place, ties in states:
-        row, transfers, all_reads = moves[place]
-        shares: dict[tuple[int, Transfer], Scalar] = {}
-        for k, (target, weight) in enumerate(row.moves()):
-            factor, later = after(all_reads[k], ties) if all_reads else (1, ())
-            if (number := numbers.setdefault((target, later), len(states))) == len(states):
-                states.append((target, later))
-            shares[number, transfers[k]] = shares.get((number, transfers[k]), 0) + weight * factor
-        enforce("states", len(states), "The sorted hands of this game have too many states")
-        targets = tuple(number for number, _ in shares)
-        new = row_in_proportion(targets, list(shares.values()), is_symbolic) if shares else NO_MOVES
-        found.append(Moves(new, [transfer for _, transfer in shares]))
-    return found, [place for place, _ in states]
+    def __missing__(self, state: int) -> int:
+        self[state] = number = len(self.states)
+        self.states.append(state)
+        return number
+
+
+class TiedMoves(list[Moves]):
+    """The true moves. Those of state i are in the same order as those of the merged state `places[i]`."""
+
+    def __init__(self, merged: Sequence[Moves], is_symbolic: bool) -> None:
+        self._merged, self.places = merged, list[int]()
+        followed, numbers = cache(_followed), _Numbers(0)
+
+        @cache
+        def fresh(place: int) -> list[int]:
+            """Return the state that each move leads to, but for the ties of the pools that were held before it."""
+            row, _, reads = merged[place]
+            return [
+                target + sum(ties * BASE**digit for digit, (_, ties) in enumerate(own.onward, 1))
+                for target, own in zip(row.targets, reads or [NO_READS] * len(row.targets))
+            ]
+
+        @cache
+        def of_pool(place: int, slot: int, ties: int) -> tuple[list[int], list[int]]:
+            """Return what each move's weight is multiplied by, and what is added to its target, for one pool."""
+            factors, amounts = [], []
+            for own in merged[place].reads:
+                factor, later = mpq(1), ties
+                if own.of_slots and (read := own.of_slots[slot]):
+                    chance, later = followed(read, ties)
+                    factor = chance / followed(read, read.run.ties)[0]
+                factors.append(factor)
+                amounts.append(sum(later * BASE**digit for digit, (old, _) in enumerate(own.onward, 1) if old == slot))
+            return list(map(int, over_one_denominator(factors)[0])), amounts
+
+        for state in numbers.states:
+            rest, place = divmod(state, BASE)
+            row, transfers, reads = merged[place]
+            weights, targets, slot = row.weights, fresh(place), 0
+            while rest and reads:
+                rest, ties = divmod(rest, BASE)
+                factors, amounts = of_pool(place, slot, ties)
+                weights, targets, slot = map(mul, weights, factors), map(add, targets, amounts), slot + 1  # type: ignore[assignment]
+            if row.targets:
+                row = row_in_proportion(tuple(map(numbers.__getitem__, targets)), list(weights), is_symbolic)
+            enforce("states", len(numbers), "The sorted hands of this game have too many states")
+            self.append(Moves(row, transfers))
+            self.places.append(place)
+
+    def payments_by_shape(self, numbers: Mapping[int, Sequence[Affine]]) -> list[Payments]:
+        """Return the payments, which are those of the merged states. An ending holds no pool, so it is not split."""
+        ends = {self.places[end]: end for end in numbers}
+        assert len(ends) == len(numbers)
+        return [
+            Payments(
+                frozenset(map(ends.__getitem__, endings)),
+                {i: amounts[place] for i, place in enumerate(self.places) if place in amounts},
+            )
+            for endings, amounts in Transfers(self._merged).payments(
+                {place: numbers[end] for place, end in ends.items()}
+            )
+        ]

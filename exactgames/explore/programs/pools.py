@@ -34,6 +34,8 @@ PLACE = "place"
 FEW_HANDS = 500  # are quicker to list
 MOST_FACES = 1000
 
+_INT = frozenset({int})
+
 Rolled = Mapping[int, tuple[Faces, int]]  # the law and the face of each unread die, by its call
 
 
@@ -140,10 +142,12 @@ class Pools:
 
     def draw(self, name: str, given: tuple[object, ...], options: Mapping[str, object]) -> object:
         """What one of the program's random calls gives in place of making a choice, if anything."""
+        site = self.runner.site_of(sys._getframe(2))
+        if not options and _INT.issuperset(map(type, given)) and (faces := self._laws.get((name, given))):
+            return self._die(site, faces)
         for part in (*given, *options.values()):  # to read it would make choices in the middle of another
             if type(part) is SortedHand or (type(part) is History and part._dice):
                 look_at(part)
-        site = self.runner.site_of(sys._getframe(2))
         if not options:
             faces = self._law(name, given)
             return faces and self._die(site, faces)

@@ -19,7 +19,7 @@ from exactgames.explore.programs.found import Found, Labels, Node, moves_of
 from exactgames.explore.programs.growth import ProgramGrowth
 from exactgames.explore.programs.merging import Merging
 from exactgames.explore.programs.observed_state import Sighting
-from exactgames.explore.programs.order_statistic_ties import with_ties
+from exactgames.explore.programs.order_statistic_ties import TiedMoves
 from exactgames.explore.programs.program import Program, UnseenChance
 from exactgames.explore.programs.random_runs import wander
 from exactgames.explore.programs.rewards import Ambiguous, Transfers, own_holes
@@ -200,7 +200,7 @@ class Search:
             runner.draws.floats.include(runner.ledger.reals.floats)  # and else no answer rests on how those were read
         if not (teacher.has_reads and any(each.reads for each in found.moves)):
             return found
-        moves, merged = with_ties(found.moves, teacher.is_symbolic)
+        merged = (moves := TiedMoves(found.moves, teacher.is_symbolic)).places
         return replace(
             found,
             moves=moves,
