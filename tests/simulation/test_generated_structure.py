@@ -199,6 +199,7 @@ CARDS = {
         "(len({card.suit for card in hand}) == 1)", "all(card.suit == hand[0].suit for card in hand)",
         "(sorted(Counter(card.rank for card in hand).values()) == [1, 2])", "(sum(card.rank for card in hand) > 3)",
         "!(hand[0] == hand[1])", "!(hand[1] in deck)", "!(deck[0].rank == 1)", "!(hand[2] is deck[-1])",
+        "(hand[0].rank >= 2)", "(hand[1].rank in (0, 2))", "(1 != hand[2].rank)", "(hand[2].suit < 'b')",
         "!(hand[0].rank == 2 and hand[0].suit == 'b')",
     ],
     "result": ["n, <:test:>", "<:test:>, <:test:>", "n", "!n, hand[0].suit"],

@@ -1,16 +1,18 @@
 """Asking a card for one field, which need not decide the rest of it.
 
 A field that no run has read so far is an `UnreadField`, so ``for rank, suit in hand`` costs nothing for the suit.
+To compare one with a constant reads only the answer, so a game that looks for aces tells no other ranks apart.
 """
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
+from enum import Enum
 from inspect import getattr_static
 from types import FunctionType, MethodType
 from typing import Any, NoReturn
 
 from exactgames.explore.programs.stand_ins.decks import DealtCard, FaceDown
-from exactgames.explore.programs.stand_ins.piles import TOP, DeckOrigin, Field, key_of
+from exactgames.explore.programs.stand_ins.piles import TOP, Comparison, DeckOrigin, Field, key_of
 from exactgames.explore.programs.symmetry.names import Name
 from exactgames.explore.tracing.opaque import look_at
 from exactgames.explore.tracing.tracers import plain
@@ -19,6 +21,18 @@ from exactgames.runtime.usercode import is_users
 _PLAIN = frozenset({int, str, bool})
 _STORED = ("member_descriptor", "_tuplegetter")  # the kinds of attribute that run no code, beside those of a dict
 _MISSING = object()
+
+
+def _comparing(name: str) -> Callable[["UnreadField", object], Any]:
+    def is_simple(kind: type) -> bool:
+        return kind in _PLAIN or (issubclass(kind, Enum) and type(getattr_static(kind, name)) is not FunctionType)
+
+    def compare(field: "UnreadField", other: object) -> object:
+        if not (is_simple(type(other)) and all(is_simple(type(field._asked.of(x))) for x in _candidates(field._card))):
+            field.look()
+        return _read(_field(field._card, Comparison(field._asked, getattr(operator, name)), other))
+
+    return compare
 
 
 class UnreadField(FaceDown):
@@ -32,6 +46,12 @@ class UnreadField(FaceDown):
 
     def parts(self) -> list[object]:
         return [self._card, self._asked.operation.__name__, repr(self._asked.operand)]
+
+    __lt__, __le__, __gt__, __ge__ = map(_comparing, ("__lt__", "__le__", "__gt__", "__ge__"))
+    __eq__, __ne__ = map(_comparing, ("__eq__", "__ne__"))  # type: ignore[assignment]
+
+    def __hash__(self) -> int:
+        self.look()
 
 
 def _candidates(card: DealtCard) -> list[Any]:

@@ -28,6 +28,21 @@ class Field(NamedTuple):
         return self.operation(item, self.operand)
 
 
+@dataclass(frozen=True)
+class Comparison:
+    """The operation of a field that only compares another, as in ``card.rank == 14``."""
+
+    compared: Field
+    relation: Callable[[Any, Any], object]
+
+    def __call__(self, item: object, operand: object) -> object:
+        return self.relation(self.compared.of(item), operand)
+
+
+def _whole(asked: Field) -> Field:
+    return asked.operation.compared if isinstance(asked.operation, Comparison) else asked
+
+
 class Piles(NamedTuple):
     """The `members` of each pile are places among the items, and its `parts` are other piles."""
 
@@ -70,19 +85,20 @@ class DeckOrigin:
     _known: dict[bytes, Piles] = field(default_factory=dict)
 
     def require(self, asked: Field) -> NoReturn:
-        self.fields.append(asked)
+        self.fields = [*(own for own in self.fields if _whole(own) != asked), asked]
+        if len(self.fields) > MOST_FIELDS:
+            self.fields = list(map(_whole, self.fields))
+            self.fields = [own for place, own in enumerate(self.fields) if own not in self.fields[:place]]
         if len(self.fields) > MOST_FIELDS:
             self.fields, self.has_fields = [], False
         self._known.clear()
         self.learn()
 
     def piles(self, items: Sequence[object]) -> Piles:
-        key = None
         if not self.sees_identity and type(items[0]) in (int, str, tuple):
             with suppress(ValueError, TypeError):
-                hash(
-                    tuple(items) if (key := marshal.dumps([*items], 2)) else ()
-                )  # so none of them is a list or the like
+                key = marshal.dumps([*items], 2)
+                hash(tuple(items))  # which shows that none of them holds a list or the like
                 if key in self._known:
                     return self._known[key]
                 if len(self._known) < REMEMBERED_DECKS:

@@ -1,0 +1,255 @@
+"""Large and endless games, whose structure must be seen to solve them, against their closed forms."""
+
+import json
+import math
+import pickle
+import random
+from collections import Counter, deque, namedtuple
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sympy
+from scipy import stats
+
+import exactgames as eg
+
+Card = namedtuple("Card", "rank suit")
+
+
+def new_deck():
+    return [Card(rank, suit) for rank in range(2, 15) for suit in "CDHS"]
+
+
+def none_alike(people, days):
+    return Fraction(math.perm(days, people), days**people)
+
+
+# Symmetry.
+
+
+def by_set(people):
+    days = [random.randint(1, 365) for _ in range(people)]
+    return len(set(days)) == len(days)
+
+
+def by_table(people):
+    taken = [0] * 365
+    for _ in range(people):
+        taken[random.randrange(365)] += 1
+    return max(taken) == 1
+
+
+@pytest.mark.parametrize("play", [by_set, by_table])
+def test_birthdays(play):
+    assert eg.exact(play, 15).pmf(True) == none_alike(15, 365)
+
+
+def test_one_day_is_singled_out_in_rare_games_only():
+    def leap_day_is_last(people=8):
+        seen = set()
+        for _ in range(people):
+            day = random.randrange(366)
+            if day in seen and len(seen) == people - 1 and day == 59:
+                return True
+            seen.add(day)
+        return False
+
+    assert eg.exact(leap_day_is_last).pmf(True) == none_alike(7, 366) * Fraction(7, 366) / 366
+
+
+def test_a_full_house():
+    def is_full_house():
+        return sorted(Counter(card.rank for card in random.sample(new_deck(), 5)).values()) == [2, 3]
+
+    assert eg.exact(is_full_house).pmf(True) == Fraction(3744, math.comb(52, 5))
+
+
+# Late draws, and what is forgotten.
+
+
+def test_cards_that_are_picked_and_removed():
+    def aces(count):
+        deck, found = new_deck(), 0
+        for _ in range(count):
+            card = random.choice(deck)
+            deck.remove(card)
+            found += card.rank == 14
+        return found
+
+    assert eg.exact(aces, 13).pmf(4) == Fraction(math.comb(48, 9), math.comb(52, 13))
+
+
+def test_a_card_that_is_kept_in_an_attribute_and_never_read_again():
+    class Table:
+        def play(self):
+            self.deck, self.turned = new_deck(), 0
+            random.shuffle(self.deck)
+            while True:
+                self.last = self.deck.pop()
+                self.turned += 1
+                if self.last.rank == 14:
+                    return self.turned
+
+    assert eg.exact(lambda: Table().play()).mean() == Fraction(53, 5)
+
+
+def test_a_table_of_visits_of_which_one_is_returned():
+    def visits_home(steps):
+        at, visits = 0, [0] * 12
+        for _ in range(steps):
+            at = (at + random.choice([-1, 1])) % 12
+            visits[at] += 1
+        return visits[0]
+
+    returns = (math.comb(n, k) / Fraction(2**n) for n in range(1, 41) for k in range(n + 1) if (2 * k - n) % 12 == 0)
+    assert eg.exact(visits_home, 40).mean() == sum(returns)
+
+
+def test_parts_of_a_result_that_is_too_large():
+    def flips_to_ten_heads():
+        flips = []
+        while flips.count("H") < 10:
+            flips.append(random.choice("HT"))
+        return {"flips": flips, "count": len(flips)}
+
+    with eg.limits(steps=10**7):
+        result = eg.exact(flips_to_ten_heads)
+    assert result.part("count").mean() == pickle.loads(pickle.dumps(result)).part("count").mean() == 20
+    with pytest.raises(eg.LimitError, match=r"ask for part\('count'\)"):
+        result.part("flips").mode()
+
+
+# No bound.
+
+
+def test_deuce():
+    def tennis(p=Fraction(3, 5)):
+        server = receiver = 0
+        while max(server, receiver) < 4 or abs(server - receiver) < 2:
+            if random.random() < p:
+                server += 1
+            else:
+                receiver += 1
+        return server > receiver, server + receiver
+
+    result = eg.exact(tennis)
+    assert (result.part(0).pmf(True), result.part(1).mean()) == (Fraction(29889, 40625), Fraction(52684, 8125))
+
+
+def bets(purse, p, wall=None):
+    count = 0
+    while purse > 0 and purse != wall:
+        purse += 1 if random.random() < p else -1
+        count += 1
+    return count
+
+
+def test_ruin_with_no_cap():
+    losing, winning = eg.exact(bets, 3, 0.4), eg.exact(bets, 3, 0.6)
+    assert (losing.mean(), losing.variance()) == (15, 360)
+    assert (winning.never(), winning.given(lambda _: True).mean()) == (Fraction(19, 27), 15)
+
+
+def test_a_far_wall_is_not_missed():
+    fall = Fraction(2, 3) ** 2000
+    assert eg.exact(bets, 3, 0.4, 2000).mean() == 15 - 10_000 * Fraction(19, 8) * fall / (1 - fall)
+
+
+def test_a_drift_in_two_counters():
+    def two_queues():
+        left, right, turns = 2, 3, 0
+        while left + right > 0:
+            turns += 1
+            if random.random() < 0.3:
+                left, right = (left + 1, right) if random.randrange(2) else (left, right + 1)
+            elif left > right:
+                left -= 1
+            else:
+                right -= 1
+        return turns
+
+    mean = eg.exact(two_queues).mean()
+    assert Fraction(25, 2) in mean and mean.high - mean.low < 1e-8
+
+
+@pytest.mark.parametrize("mean", [Fraction(1, 10), Fraction(3, 2), 20])
+def test_poisson_draws(mean):
+    for play in lambda: np.random.poisson(float(mean)), lambda: stats.poisson.rvs(float(mean)):
+        result = eg.exact(play, digits=30)
+        for count in 0, 2, 7:
+            chance = result.pmf(count)
+            assert sympy.exp(-sympy.S(mean)) * sympy.S(mean) ** count / math.factorial(count) in chance
+            assert chance.high - chance.low < 1e-30
+
+
+def test_negative_binomial_draws():
+    result = eg.exact(lambda: np.random.default_rng().negative_binomial(3, 0.25) >= 2)
+    chance = result.pmf(False)
+    assert Fraction(13, 256) in chance and chance.high - chance.low < 1e-10
+
+
+# Keys, and the cures that a refusal offers.
+
+
+def test_a_key_that_is_false_only_in_rare_games():
+    def six_sixes():
+        total = 0
+        for _ in range(6):
+            total += random.randint(1, 6)
+        return total == 36
+
+    with pytest.raises(eg.RulesError, match="key"):
+        eg.exact(six_sixes, key=lambda total: 0)
+
+
+def test_a_chains_key_that_is_false_in_one_state():
+    def turn(seen, rng):
+        seen |= {rng.randrange(10)}
+        return "odd" if seen == {1, 3, 5, 7, 9} else seen
+
+    def key(seen):
+        return seen if seen == "odd" else frozenset(range(len(seen)))
+
+    with pytest.raises(eg.RulesError, match="It is no symmetry"):
+        eg.Chain.from_play(frozenset(), turn, until=lambda seen: seen == "odd" or len(seen) == 10, key=key)
+
+
+def test_an_answer_says_when_it_rests_on_a_key():
+    def turn(seen, rng):
+        return seen | {rng.randrange(30)}
+
+    with eg.limits(key_checks=1000), pytest.warns(eg.ExactGamesWarning, match="rests on the key"):
+        chain = eg.Chain.from_play(
+            frozenset(), turn, until=lambda seen: len(seen) == 30, key=lambda seen: frozenset(range(len(seen)))
+        )
+    assert chain.length().mean() == 30 * sum(Fraction(1, k) for k in range(1, 31))
+
+
+def test_the_key_that_a_refusal_offers_is_a_cure():
+    def high_total():
+        rolls = deque()
+        while len(rolls) < 12:
+            rolls.append(random.choice(["1", "2", "10"]))
+            if sum(map(int, rolls)) % 1000 == 999:
+                break
+        return sum(map(int, rolls))
+
+    with eg.limits(steps=3 * 10**6):
+        with pytest.raises(eg.LimitError, match=r"`rolls` in high_total(?s:.*)key=lambda rolls: sorted\(rolls\)"):
+            eg.exact(high_total)
+        with pytest.warns(eg.ExactGamesWarning, match="rests on the key"):
+            assert eg.exact(high_total, key=lambda rolls: sorted(rolls)).mean() == 52
+
+
+def test_an_estimate_after_a_refusal(run):
+    Path("sim.py").write_text("import random\ndef play():\n    return random.expovariate(2), random.random() < 0.25\n")
+    refused = run("solve", "sim.py:play")
+    assert refused.exit_code == 2 and "--simulate 10000" in refused.stderr
+    assert run("solve", "sim.py:play", "--simulate", "100").stdout.startswith("Estimated from 100 simulated games")
+    document = json.loads(run("solve", "sim.py:play", "--simulate", "2000", "--format", "json").stdout)
+    assert list(document) == ["estimated"]
+    for name, value in ("part(0).mean", 0.5), ("part(1).pmf(True)", 0.25):
+        figure = document["estimated"]["figures"][name]
+        assert abs(figure["estimate"] - value) < 7 * figure["standard_error"] < 0.1
