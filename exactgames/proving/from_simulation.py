@@ -46,9 +46,9 @@ from exactgames.runtime.silence import silenced
 from exactgames.simulation import SimulationCall, solved, with_generator
 from exactgames.sweep.statistics import statistic
 
-CASES_SOLVED = 6
 T = TypeVar("T")
 
+CASES_SOLVED = 6
 STEPS_OF_A_CASE = 400_000
 OFFERED = "mean, variance, moment(K) and pmf(VALUE), alone or after `part(K).`"
 

@@ -122,7 +122,7 @@ NAMES = {
         "n", "n", "len(seen)", "len(set(drawn))", "max(table)", "table.count(0)", "tuple(sorted(tally.values()))",
         "len(drawn) != len(set(drawn))", "any(c >= 3 for c in table)", "sum(c == 1 for c in tally.values())",
         "max(Counter(drawn).values(), default=0)", "sum(drawn.count(y) > 1 for y in drawn)", "all(table)",
-        "len({y for y in drawn if drawn.count(y) == 2})", "sum(1 for y in range(4) if y in seen)", "!last",
+        "len({y for y in drawn if drawn.count(y) == 2})", "sum(1 for y in range(4) if y in seen)", "!(last, 0)",
         "!sum(seen)", "!tuple(table)", "!sum(drawn)", "!len(seen) == 3 and 0 in seen",
         "![c for c in table if c][:1] == [2]",
     ],

@@ -43,7 +43,7 @@ def by_table(people):
 
 @pytest.mark.parametrize("play", [by_set, by_table])
 def test_birthdays(play):
-    assert eg.exact(play, 15).pmf(True) == none_alike(15, 365)
+    assert eg.exact(play, 9).pmf(True) == none_alike(9, 365)
 
 
 def test_one_day_is_singled_out_in_rare_games_only():

@@ -51,6 +51,7 @@ PILOT_STEPS = 20_000
 TRIAL_GAMES = 200
 ENOUGH_ENDED = 0.9
 GUARD_STEPS = 150_000
+SHARE_OF_THE_GUARD = 20  # of a low limit on steps
 SPOT_CHECK_STEPS = 200_000
 STATES_BETWEEN_LOOKS = 64
 STATES_BEFORE_COMPOSING = 1000
@@ -195,7 +196,8 @@ class Search:
             except Ambiguous as ambiguity:
                 shape = teacher.shapes[states[ambiguity.args[0]][-1]]
                 totals.need(shape, [totals.wanted[shape][ambiguity.args[1][0]]])
-        CrossCheck(self.program, teacher.shapes, self._sampler).check(self._guarded_games, GUARD_STEPS)
+        most_steps = min(GUARD_STEPS, limit("steps") // SHARE_OF_THE_GUARD)
+        CrossCheck(self.program, teacher.shapes, self._sampler).check(self._guarded_games, most_steps)
         if any(hole.kind is float for result in found.results.values() for hole in result.holes):
             runner.draws.floats.include(runner.ledger.reals.floats)  # and else no answer rests on how those were read
         if not (teacher.has_reads and any(each.reads for each in found.moves)):
