@@ -14,7 +14,7 @@ from exactgames.analysis.distribution.results import EndingValue, as_number
 from exactgames.analysis.distribution.sources import field_of
 from exactgames.chain.chain import Chain
 from exactgames.chain.state_names import state_named
-from exactgames.errors import ArgumentError, ExactGamesError, brief
+from exactgames.errors import ArgumentError, ExactGamesError, RulesError, brief
 from exactgames.explore.programs.rewards import own_holes
 from exactgames.explore.programs.shapes import ProgramShape
 from exactgames.explore.programs.templates import Looked
@@ -63,7 +63,7 @@ class ReadSimulation(ReadGame):
         self._word, argument = asked.kind.name, asked.asked.argument
         orders = {"mean": [1], "pmf": [1], "variance": [1, 2], "moment": [int(argument)] if argument.isdigit() else []}
         self._orders = orders.get(self._word, [])
-        if not all(self._orders or [0]) or asked.asked.law_name != "length":
+        if not all(self._orders or [0]) or asked.asked.law_name not in ("length", "part"):
             raise ArgumentError(f"There is no proof for the statistic {of!r} of a simulation. There are for {OFFERED}.")
         self._true_value = cache(self._solved)
 
@@ -110,9 +110,14 @@ class ReadSimulation(ReadGame):
     def _solved(self, values: tuple[mpq, ...]) -> Value | None:
         """Return the statistic for these parameters as `exact` finds it, or None if the case is too large."""
         arguments = self._arguments(dict(zip(self.parameters, values)))
-        with suppress(ExactGamesError), limits(steps=min(limit("steps"), STEPS_OF_A_CASE)), silenced(""):
-            return read_value("A value", self._statistic(solved(SimulationCall(self.game, (), arguments))))
-        return None
+        try:
+            with limits(steps=min(limit("steps"), STEPS_OF_A_CASE)), silenced(""):
+                return read_value("A value", self._statistic(solved(SimulationCall(self.game, (), arguments))))
+        except RulesError as error:
+            point = assignments(dict(zip(self.parameters, values)))
+            raise OutOfReach(f"at {point}, the simulation is refused. {str(error).rstrip('.')}") from None
+        except ExactGamesError:
+            return None
 
     def _wrong_at(self, formula: Node, point: Point) -> Counterexample | None:
         if not holds(self.assumed, point):
@@ -121,7 +126,9 @@ class ReadSimulation(ReadGame):
             claimed = evaluate(formula, point)
         except NoValue as error:
             return Counterexample("defined", point, f"the claim is undefined: {error}")
-        true = self._true_value(tuple(point[item] for item in self.parameters))
+        true = None
+        with suppress(OutOfReach):
+            true = self._true_value(tuple(point[item] for item in self.parameters))
         if true is None or compare("==", true, claimed):
             return None
         problem = f"{self._subject} is {short_text(true)}, but the claim gives {short_text(claimed)}"

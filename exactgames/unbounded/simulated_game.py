@@ -66,7 +66,7 @@ class SimulatedGame:
     """The shapes of a program, with some `states` that play comes to. `reader` can run it until `close` is called."""
 
     def __init__(self, shapes: Shapes, states: Sequence[Vector], teach: Callable[[Vector], Command]) -> None:
-        self.shapes, self.reader = shapes, CommandReader(teach)
+        self.reader = CommandReader(teach)
         by_shape: dict[ProgramShape, list[Vector]] = {}
         for state in states[1:]:
             if not shapes[state[-1]].is_ending:

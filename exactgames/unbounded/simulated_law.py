@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from gmpy2 import mpq
 
-from exactgames.analysis.distribution.law import Law, Outcome
+from exactgames.analysis.distribution.law import Law, Outcome, without_caches
 from exactgames.analysis.distribution.listed import ListedLaw, is_outcome
 from exactgames.analysis.distribution.partial import PartialLaw
 from exactgames.analysis.distribution.results import EndingValue, as_number
@@ -47,6 +47,8 @@ class Unbounded:
     results: Mapping[ProgramShape, EndingValue]
     drift: Callable[[State], mpq | None] | None
     is_given: bool = False
+
+    __getstate__ = without_caches
 
     @staticmethod
     def read(shapes: Shapes, states: Sequence[Vector], teach: Callable[[Vector], Command]) -> "Unbounded | None":

@@ -1,10 +1,13 @@
 """Proofs about whole simulations."""
 
 import random
+import time
+from unittest import mock
 
 import pytest
 
 import exactgames as eg
+from exactgames.proving.from_simulation import ReadSimulation
 
 
 def bets(purse, goal):
@@ -80,3 +83,40 @@ def test_a_true_formula_is_proved_and_one_beside_it_is_not(game, options, formul
 @pytest.mark.parametrize(("game", "formula"), [(late_bonus, "n/2"), (late_stop, "2*n")])
 def test_a_rule_that_changes_far_out_is_seen(game, formula):
     assert not eg.prove(game, assume="n >= 1", equals=formula)
+
+
+def test_a_part_of_the_result():
+    def game(n):
+        return "done", heads(n, 0.5)
+
+    assert eg.prove(game, assume="n >= 0", of="part(1).mean").formula == "n/2"
+
+
+def guarded_float(p):
+    try:
+        return float(p)
+    except Exception:
+        return 0.5
+
+
+@pytest.mark.parametrize(
+    "chance",
+    [
+        lambda p: p if isinstance(p, float) else 0.5,
+        lambda p: p if type(p) is float else 0.5,
+        lambda p: p if hasattr(p, "is_integer") else 0.5,
+        lambda p: 0 if f"{p}" == "0.125" else 0.5,
+        lambda p: 0 if p in {0.125} else 0.5,
+        guarded_float,
+    ],
+)
+def test_a_real_parameter_is_not_taken_for_another_thing(chance):
+    with mock.patch.object(ReadSimulation, "_compared", lambda *_: ("",)):
+        assert not eg.prove(lambda n, p: heads(n, chance(p)), **CHANCE, equals="n/2")
+
+
+def test_nothing_is_proved_of_a_game_that_reads_the_clock():
+    def game(n):
+        return sum(random.randrange(2) + time.time_ns() // 1000 % 2 for _ in range(n))
+
+    assert not eg.prove(game, assume="n >= 0")

@@ -174,6 +174,8 @@ CARDS = {
         "class Card:\n    def __init__(self, rank, suit):\n        self.rank, self.suit = rank, suit",
         "class Card:\n    def __init__(self, rank, suit):\n        self.rank, self._suit = rank, suit\n"
         "    @property\n    def suit(self):\n        return self._suit",
+        "class Card(list):\n    def __init__(self, *fields):\n        self.extend(fields)\n"
+        "    rank, suit = property(lambda self: self[0]), property(lambda self: self[1])",
         "!@dataclass\nclass Card:\n    rank: int\n    suit: str\n    def __eq__(self, other):\n"
         "        return self.rank == other.rank",
     ],

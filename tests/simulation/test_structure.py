@@ -1,5 +1,6 @@
 """Large and endless games, whose structure must be seen to solve them, against their closed forms."""
 
+import copy
 import json
 import math
 import pickle
@@ -95,6 +96,15 @@ def test_a_card_that_is_kept_in_an_attribute_and_never_read_again():
     assert eg.exact(lambda: Table().play()).mean() == Fraction(53, 5)
 
 
+def test_cards_that_are_lists():
+    def hearts():
+        deck = list(map(list, new_deck()))
+        random.shuffle(deck)
+        return sum(card[1] == "H" for card in deck[:8])
+
+    assert eg.exact(hearts).mean() == 2
+
+
 def test_a_table_of_visits_of_which_one_is_returned():
     def visits_home(steps):
         at, visits = 0, [0] * 12
@@ -148,7 +158,8 @@ def bets(purse, p, wall=None):
 
 def test_ruin_with_no_cap():
     losing, winning = eg.exact(bets, 3, 0.4), eg.exact(bets, 3, 0.6)
-    assert (losing.mean(), losing.variance()) == (15, 360)
+    for law in losing, pickle.loads(pickle.dumps(losing)), copy.deepcopy(losing):
+        assert (law.mean(), law.variance()) == (15, 360)
     assert (winning.never(), winning.given(lambda _: True).mean()) == (Fraction(19, 27), 15)
 
 
@@ -170,7 +181,7 @@ def test_a_drift_in_two_counters():
                 right -= 1
         return turns
 
-    mean = eg.exact(two_queues).mean()
+    mean = pickle.loads(pickle.dumps(eg.exact(two_queues))).mean()
     assert Fraction(25, 2) in mean and mean.high - mean.low < 1e-8
 
 
@@ -182,6 +193,17 @@ def test_poisson_draws(mean):
             chance = result.pmf(count)
             assert sympy.exp(-sympy.S(mean)) * sympy.S(mean) ** count / math.factorial(count) in chance
             assert chance.high - chance.low < 1e-30
+
+
+def test_a_queue_with_poisson_arrivals():
+    def busy_period():
+        waiting, served = 1, 0
+        while waiting > 0:
+            waiting += np.random.poisson(0.25) - 1
+            served += 1
+        return served
+
+    assert sympy.exp(sympy.Rational(-1, 4)) in eg.exact(busy_period).pmf(1)
 
 
 def test_negative_binomial_draws():

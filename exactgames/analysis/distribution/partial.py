@@ -135,7 +135,8 @@ class PartialLaw:
         """Return bounds on the variance, which is at least the variance within any event times that event's chance."""
         self.require_ordered_infinity()
         if isinstance(self.known, Range) and math.isfinite(self.known.high - self.known.low):
-            return self.moment(2) - self.moment(1) ** 2
+            low, high = ends_of(self.moment(2) - self.moment(1) ** 2)
+            return between(max(low, mpq(0)), high)
         return AtLeast(self.ended * max(0, ends_of(variance(self._summed))[0]))
 
     def quantile(self, q: mpq) -> int | mpq | float:

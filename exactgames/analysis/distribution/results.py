@@ -377,10 +377,13 @@ def _shown_chain(law: Law, data: ChainData, labels: Sequence[str], results: Mapp
 def partial_law(found: Found, known: Known) -> PartialLaw:
     """Return the law of a simulation explored in part, on about the fewest states that leave out too little to show."""
     for doublings in count():
-        part = found.cut(size := FIRST_PART << doublings)
+        part = found.cut(size := (FIRST_PART // 8 if found.rare else FIRST_PART) << doublings)
         games = Games(part)
         beyond = games.chance(part.beyond)
-        if size >= len(found.moves) or beyond * 10**PARTIAL_DIGITS < 1:
+        is_mostly_rare = 2 * mpq(games.chance(found.rare & part.beyond)) >= mpq(
+            beyond
+        )  # so more states would gain little
+        if size >= len(found.moves) or beyond * 10**PARTIAL_DIGITS < 1 or is_mostly_rare:
             break
     results = {end: EndingValue(template, own_holes(len(template.holes))) for end, template in part.results.items()}
     return PartialLaw(law_of(games, results, is_given=True), games.chance(results), beyond, known, found.reason)

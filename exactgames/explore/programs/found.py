@@ -40,6 +40,7 @@ class Found:
     beyond: frozenset[int] = frozenset()
     reason: str = ""
     is_cut: bool = False  # and else only the rarest values of its draws were left out
+    rare: frozenset[int] = frozenset()  # of the states beyond, those that such values lead to
 
     @property
     def rows(self) -> Sequence[Row]:

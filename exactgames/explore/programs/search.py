@@ -182,7 +182,9 @@ class Search:
         runner, teacher, first_step = self.runner, self._teacher, self.runner.steps
         found, states, totals = self._by_levels() if self._is_wide and not self._merging.is_used else self._one_by_one()
         if (rare := self._number_of((teacher.shapes.beyond.number,))) is not None:
-            found = replace(found, beyond=found.beyond | {rare}, reason=found.reason or _RARE_VALUES)
+            found = replace(
+                found, beyond=found.beyond | {rare}, rare=frozenset({rare}), reason=found.reason or _RARE_VALUES
+            )
         if not isinstance(states, list):
             states.finish()  # type: ignore[attr-defined]
         if teacher.is_symbolic:
@@ -209,6 +211,7 @@ class Search:
             results={i: found.results[place] for i, place in enumerate(merged) if place in found.results},
             labels=self._labels([states[place] for place in merged]),
             beyond=frozenset(i for i, place in enumerate(merged) if place in found.beyond),
+            rare=frozenset(i for i, place in enumerate(merged) if place in found.rare),
         )
 
     def _labels(self, states: Sequence[Vector]) -> Labels:

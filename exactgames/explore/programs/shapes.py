@@ -86,6 +86,10 @@ class ProgramShape(Shape):
         self.untraced: list[Tree[Command]] = []  # with a command for each state, while tracing does not pay
         self.visits: dict[Hashable, Visit] = {}  # to some of those states, by all their slots that are kept
 
+    def __getstate__(self) -> tuple[None, dict[str, object]]:
+        """Keep what it takes to follow the commands, and nothing of how the program is run."""
+        return None, {name: getattr(self, name) for name in (*Shape.__slots__, "_label", "result")} | {"holes": ()}
+
     def find(self, values: Values) -> Command | None:
         if (command := self.tree.find(values)) is None:
             for tree in self.untraced:

@@ -102,6 +102,9 @@ class Command:
         self._weights: Callable[[Values], Sequence[Sequence[int]]] | None = None
         self.forget_vectors()
 
+    def __getstate__(self) -> tuple[None, dict[str, object]]:
+        return None, {name: getattr(self, name) for name in self.__slots__} | {"_targets": None, "_weights": None}
+
     @property
     def slots_of_chances(self) -> set[int]:
         return {slot for shares in self.shares for share in shares for term in share for slot in slots_in(term)}

@@ -1,6 +1,7 @@
 """Guards, and the decision tree that finds the command whose guard a state satisfies."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import partial
 from math import inf
 from operator import itemgetter
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
@@ -75,7 +76,7 @@ class _Test:
         self.form, self.branches = form, dict[Hashable, Any]()
         term = Affine(form, 0)
         slot = bare_slot(term)
-        self.read = (lambda values: value_of(term, values)) if slot is None else itemgetter(slot)
+        self.read = partial(value_of, term) if slot is None else itemgetter(slot)
 
 
 class Threshold(_Test):

@@ -9,6 +9,9 @@ _OTHERS = (
     "lt le gt ge eq ne hash bool neg pos abs invert index int float complex round floor ceil trunc bytes str format "
     "repr len iter next reversed contains getitem setitem delitem call enter exit getattr dir sizeof reduce_ex"
 )
+OPERATIONS = frozenset(
+    f"__{name}__" for name in [*_OTHERS.split(), *(side + sign for sign in BINARY.split() for side in ("", "r"))]
+)
 
 
 class Learnt(Abandon):
@@ -40,8 +43,8 @@ def _look(stand_in: Opaque, *_: object, **__: object) -> NoReturn:
     type(stand_in).look(stand_in)
 
 
-for _name in [*_OTHERS.split(), *(side + sign for sign in BINARY.split() for side in ("", "r"))]:
-    setattr(Opaque, f"__{_name}__", _look)
+for _name in OPERATIONS:
+    setattr(Opaque, _name, _look)
 
 
 def is_stand_in(value: object) -> bool:

@@ -63,7 +63,7 @@ def chances_of(command: Command, values: Values) -> list[Node]:
 
 def name_of(shape: ProgramShape, slots: Collection[int]) -> str:
     """Return what the program calls the first of some slots."""
-    names = (shape.holes[slot].site.name.partition("[")[0] for slot in sorted(slots))
+    names = (shape.holes[slot].site.name.partition("[")[0] for slot in sorted(slots) if shape.holes)
     return next((f"`{name}`" for name in names if name.isidentifier() and name.isascii()), "a count")
 
 

@@ -6,12 +6,13 @@ a slot, and each command is followed with formulas in its slots.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, NoReturn, TypeVar
 
 import sympy
 from gmpy2 import mpq
 
 from exactgames.errors import RulesError
+from exactgames.explore.programs.draws import Draws
 from exactgames.explore.programs.invocation import Invocation
 from exactgames.explore.programs.rewriting.plan import Loop, Plan
 from exactgames.explore.programs.roots import Variables
@@ -128,24 +129,38 @@ class SymbolicProgram:
         return sorted((read_formula("A chance", to_sympy(x), self.setting.parameters) for x in weights), key=plain)
 
 
-@contextmanager
-def _search(call: Invocation, setting: Setting, example: Mapping[str, mpq]) -> Iterator[Search]:
-    reasoner = Reasoner(setting.parameters, setting.real)
+class _Assumptions:
+    """The judge of the real parameters. It refuses through the `draws` of a run, which no handler can undo."""
 
-    def decide(relation: str, formula: sympy.Expr) -> bool:
-        test = apply(relation, read_formula("A comparison", formula, setting.parameters), 0)
-        if (truth := reasoner.truth([setting.assume], test)) is None:
-            search.runner.draws.refuse(RulesError(f"It asks whether {plain(test)}, which the assumptions leave open."))
+    draws: Draws
+
+    def __init__(self, setting: Setting) -> None:
+        self._setting, self._reasoner = setting, Reasoner(setting.parameters, setting.real)
+
+    def decide(self, relation: str, formula: sympy.Expr) -> bool:
+        test = apply(relation, read_formula("A comparison", formula, self._setting.parameters), 0)
+        if (truth := self._reasoner.truth([self._setting.assume], test)) is None:
+            self.refuse(f"It asks whether {plain(test)}, which the assumptions leave open.")
         return truth
 
+    def refuse(self, problem: str) -> NoReturn:
+        self.draws.refuse(RulesError(problem))
+
+
+@contextmanager
+def _search(call: Invocation, setting: Setting, example: Mapping[str, mpq]) -> Iterator[Search]:
+    judge = _Assumptions(setting)
     given = {
-        item: RealParameter(sympy.Symbol(item), decide) if item in setting.real else int(example[item])
+        item: RealParameter(sympy.Symbol(item), judge) if item in setting.real else int(example[item])
         for item in setting.parameters
     }
     plan = Plan(seeks_structure=True, by_passes=True)
     with call._replace(kwargs={**call.kwargs, **given}).search(plan, ParameterReader(), is_guarded=False) as search:
         runner, code = search.runner, getattr(call.function, "__code__", None)
-        runner.keep(decide)
+        judge.draws = runner.draws
+        runner.keep(judge)
+        if setting.real and not search.program.reach.names.isdisjoint(("type", "__class__")):
+            raise Unfollowed("it asks for the type of a value, which may be a real parameter")
         runner.slots.takes_all = runner.late.are_slots = True
         for number_, loop in enumerate(plan.loops):
             is_entry = loop.is_function and code is not None and loop.holds(code.co_filename, _first_line(code, loop))

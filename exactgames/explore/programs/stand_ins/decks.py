@@ -10,7 +10,7 @@ state holds how many items each pile has left. Those are numbers like any others
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, NoReturn
 
@@ -91,12 +91,14 @@ class Decks:
         self._choose, self._rerun = choose, rerun
         self.card_type: type[DealtCard] = type("UnreadCard", (base,), {"__slots__": (), "decks": self})
         self._first_met: dict[tuple[type, object], int] = {}  # the order of the shared values, kept for all runs
+        self._cards: list[DealtCard] = []  # which serve every run, since each is known only by its id
+        self._ids: list[int] = []
         self.begin([])
 
     def begin(self, dealt: list[Dealt], names_items: bool = False) -> None:
         self.all: list[Deck] = []
         self.deck_of: dict[int, Deck] = {}  # by the id of each card
-        self._cards: list[DealtCard] = []  # kept, so that no id is used twice
+        self._cards_used = 0
         self.dealt, self._names_items = dealt, names_items
         self._counted = 0  # so many of those have been taken off their piles
 
@@ -139,12 +141,16 @@ class Decks:
         kept = [k for pile, count in counts.items() for k in piles.members[pile][len(piles.members[pile]) - count :]]
         return [deck.items[k] for k in sorted(kept)]
 
-    def pool(self, given: Iterable[object]) -> list[object]:
+    def pool(self, given: Sequence[object]) -> list[object]:
         """The items to be shuffled, with no cards among them, in an order that all runs agree on.
 
         A new shuffle forgets the old order. So all the unread cards of a deck together can be traded for its
         remaining items. Only some of them must first be read.
         """
+        if len(kinds := {*map(type, given)}) == 1 and kinds <= _SHARED:  # as in a shoe of many packs
+            [kind], first_met = kinds, self._first_met
+            order = {item: first_met.setdefault((kind, item), len(first_met)) for item in dict.fromkeys(given)}
+            return sorted(given, key=order.__getitem__)
         items = [item for item in given if type(item) is not self.card_type]
         cards = [card for card in given if type(card) is self.card_type]
         for deck in dict.fromkeys(self.deck_of[id(card)] for card in cards):
@@ -152,6 +158,8 @@ class Decks:
             if not len(its_own) == len(set(map(id, its_own))) == len(remaining):
                 look_at(its_own[0])
             items += remaining
+        if not self.all and kinds.isdisjoint(_SHARED):
+            return items
         ranks: dict[int, int] = {}
         for deck in self.all:
             for item in deck.items:
@@ -181,10 +189,13 @@ class Decks:
         if self._names_items:
             return [deck.items[deck.known[place]] for place in places]
         parts, members = deck.piles.parts, deck.piles.members
-        cards = [self.card_type() for _ in places]
-        self._cards += cards
-        self.deck_of.update(dict.fromkeys(map(id, cards), deck))
-        deck.places.update(zip(map(id, cards), places))
+        first, self._cards_used = self._cards_used, self._cards_used + count
+        while len(self._cards) < self._cards_used:
+            self._cards.append(card := self.card_type())
+            self._ids.append(id(card))
+        cards, ids = self._cards[first : first + count], self._ids[first : first + count]
+        self.deck_of.update(dict.fromkeys(ids, deck))
+        deck.places.update(zip(ids, places))
         hand: list[object] = [*cards]
         used: Counter[int] = Counter()
         for place, pile in (deck.known if parts[TOP] else dict.fromkeys(range(deck.size), TOP)).items():
@@ -192,7 +203,7 @@ class Decks:
                 item, used[pile] = members[pile][used[pile] % len(members[pile])], used[pile] + 1
                 if place in places:
                     hand[place - places.start], deck.given[place] = deck.names.get(pile, deck.items[item]), item
-                    del deck.places[id(cards[place - places.start])]
+                    del deck.places[ids[place - places.start]]
         return hand
 
     def completed(self, deck: Deck, below: Callable[[int], int]) -> list[int]:

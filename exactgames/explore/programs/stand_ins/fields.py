@@ -21,6 +21,7 @@ from exactgames.runtime.usercode import is_users
 _PLAIN = frozenset({int, str, bool})
 _STORED = ("member_descriptor", "_tuplegetter")  # the kinds of attribute that run no code, beside those of a dict
 _MISSING = object()
+_BY_PLACE = tuple.__getitem__, str.__getitem__, list.__getitem__
 
 
 def _comparing(name: str) -> Callable[["UnreadField", object], Any]:
@@ -97,10 +98,11 @@ def _operator(name: str) -> Callable[..., object]:
 
     def apply(card: DealtCard, *operands: Any) -> object:
         kind = type(_candidates(card)[0])
-        if name == "__getitem__" and getattr_static(kind, name, None) in (tuple.__getitem__, str.__getitem__):
+        if name == "__getitem__" and getattr_static(kind, name, None) in _BY_PLACE:
             place = plain(operands[0])
             ends = (place.start, place.stop, place.step) if type(place) is slice else (place,)
-            if all(end is None or type(end) is int for end in ends):
+            is_a_copy = type(place) is slice and issubclass(kind, list)  # which could be changed
+            if not is_a_copy and all(end is None or type(end) is int for end in ends):
                 return _field(card, operator.getitem, place)
         elif name in ("__getitem__", "__len__", "__int__") and (method := _users_method(kind, name)):
             return method(card, *operands)
@@ -144,7 +146,7 @@ class CardWithFields(DealtCard):
         items = _candidates(self)
         if getattr_static(type(items[0]), "__iter__", None) not in (tuple.__iter__, str.__iter__):
             look_at(self)
-        if getattr_static(type(items[0]), "__getitem__") not in (tuple.__getitem__, str.__getitem__):
+        if getattr_static(type(items[0]), "__getitem__") not in _BY_PLACE:
             look_at(self)
         alike: Sequence[Any] = type(self).decks.pile_of(self)[0].items
         if len({*map(len, alike)}) > 1:
