@@ -99,7 +99,8 @@ NAMES = {
     "draw": [
         "random.randrange(4)", "random.randint(0, 3)", "random.choice(range(4))", "random.choice([0, 1, 2, 3])",
         "!random.choice([0, 1, 2, 2])", "!random.randrange(3 + (n < 2))", "!random.choices(range(4), [1, 1, 2, 0])[0]",
-        "!random.randrange(4) if n < 2 else 3",
+        "!random.randrange(4) if n < 2 else 3", "random.randint(1, 4) - 1", "random.randrange(-2, 2) + 2",
+        "!(roll := random.randint(1, 4)) - (1 if n < 3 or roll < 4 else 2)",
     ],
     "step": [
         "<:note:>", "<:note:>", "<:note:>\n<:note:>", "if <:test:>:\n    n += 1\n<:note:>", "n += <:test:>\n<:note:>",

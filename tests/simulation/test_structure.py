@@ -30,21 +30,13 @@ def none_alike(people, days):
 # Symmetry.
 
 
-def by_set(people):
+def all_differ(people):
     days = [random.randint(1, 365) for _ in range(people)]
     return len(set(days)) == len(days)
 
 
-def by_table(people):
-    taken = [0] * 365
-    for _ in range(people):
-        taken[random.randrange(365)] += 1
-    return max(taken) == 1
-
-
-@pytest.mark.parametrize("play", [by_set, by_table])
-def test_birthdays(play):
-    assert eg.exact(play, 9).pmf(True) == none_alike(9, 365)
+def test_birthdays():
+    assert eg.exact(all_differ, 23).pmf(True) == none_alike(23, 365)
 
 
 def test_one_day_is_singled_out_in_rare_games_only():
@@ -58,6 +50,20 @@ def test_one_day_is_singled_out_in_rare_games_only():
         return False
 
     assert eg.exact(leap_day_is_last).pmf(True) == none_alike(7, 366) * Fraction(7, 366) / 366
+
+
+def test_an_album_of_stickers():
+    def new_album(size):
+        return [0] * size
+
+    def packets(size):
+        album, bought = new_album(size), 0
+        while 0 in album:
+            album[random.randint(1, size) - 1] += 1
+            bought += 1
+        return bought
+
+    assert eg.exact(packets, 30).mean() == 30 * sum(Fraction(1, k) for k in range(1, 31))
 
 
 def test_a_full_house():

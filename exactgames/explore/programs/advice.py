@@ -1,9 +1,9 @@
 """What to tell the author of a program with too many states: which variable is to blame, and a cure."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Collection, Hashable, Iterator
 from contextlib import suppress
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from exactgames.chain.parts import own_dict
 from exactgames.explore.programs.freezing import Unfreezable, spelt
@@ -47,6 +47,7 @@ def advice(teacher: Teacher, sample: list[Departure]) -> str:
     values: dict[str, dict[Hashable, str | None]] = defaultdict(dict)
     fields: dict[str, dict[str, set[Hashable]]] = defaultdict(lambda: defaultdict(set))
     counts: set[str] = set()
+    unsorted: set[str] = set()
 
     def key_of(value: object) -> Hashable:
         frozen = runner.freezer.freeze([value], in_full=True)
@@ -58,6 +59,8 @@ def advice(teacher: Teacher, sample: list[Departure]) -> str:
                 values[name][key_of(value)] = shown(value)
                 if type(value) in (int, float):
                     counts.add(name)
+                if type(value) in (list, tuple, deque) and not _is_sorted(value):  # type: ignore[arg-type]
+                    unsorted.add(name)
                 for field, part in ({} if is_stand_in(value) else own_dict(value) or {}).items():
                     fields[name][str(field)].add(key_of(part))
         runner.draws.abandon(Stopped(True))
@@ -80,11 +83,15 @@ def advice(teacher: Teacher, sample: list[Departure]) -> str:
     finding += f", as in {'; '.join(texts)}." if texts else "."
     if runner.key and name.partition(" ")[0].strip("`") in runner.key.names:
         return f"{finding}\nThe key stands for it, and still has too many values. Let the key keep less.\n{TRIALS}"
-    cure = _cure(name, name in counts, name in fields)
+    cure = _cure(name, name in counts, name in fields, name in unsorted)
     return f"{finding}\n{cure}{ON_THE_COMMAND_LINE if 'key=' in cure else ''}\n{TRIALS}"
 
 
-def _cure(name: str, is_number: bool, is_object: bool) -> str:
+def _is_sorted(items: Collection[Any]) -> bool:
+    return {*map(type, items)} in ({int}, {str}, set()) and [*items] == sorted(items)
+
+
+def _cure(name: str, is_number: bool, is_object: bool, has_an_order: bool) -> str:
     if name == DEPTH:
         return "Only a call whose result is returned, or has a number added to it, can recur for ever. Write a loop."
     if not name.startswith("`") and is_number:
@@ -99,7 +106,5 @@ def _cure(name: str, is_number: bool, is_object: bool) -> str:
             "The game reads this number, so each of its values is another state. If it has no bound, cap it. A number "
             "that is only added to and returned may grow freely."
         )
-    return (
-        f"The game reads it, so each of its values is another state. If its order does not matter, say so with "
-        f"key=lambda {variable}: sorted({variable}), which is checked."
-    )
+    cure = f" If its order does not matter, say so with key=lambda {variable}: sorted({variable}), which is checked."
+    return "The game reads it, so each of its values is another state." + cure * has_an_order

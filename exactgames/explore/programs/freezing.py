@@ -49,7 +49,7 @@ from exactgames.explore.programs.stand_ins.transcripts import Transcript
 from exactgames.explore.programs.stand_ins.wording import Wording
 from exactgames.explore.programs.symmetry.bags import KINDS, BagOrigin, Many, Spent
 from exactgames.explore.programs.symmetry.labelling import Labelling, Twins, Unordered
-from exactgames.explore.programs.symmetry.names import Name
+from exactgames.explore.programs.symmetry.names import Name, Unshifted
 from exactgames.explore.replay.dependent_uniforms import Tangle
 from exactgames.explore.replay.uniform import WHOLE, Linear, Uniform
 from exactgames.explore.tracing.coded import LONGEST_CODED, Coded, Codes
@@ -250,7 +250,7 @@ class Freezer:
             decks.card_type: self._card,
         }
         self._parts |= {kind: kind.parts for kind in (Deck, UnreadField, RangeDraw, UnreadChoice, Blank, Cells)}
-        self._parts |= {kind: kind.parts for kind in (Coin, Quotient, Many, Spent, *KINDS)}
+        self._parts |= {kind: kind.parts for kind in (Coin, Quotient, Many, Spent, Unshifted, *KINDS)}
         self._parts |= dict.fromkeys(_IN_SEQUENCE, self._to_come)
         self._being_read: list[tuple[object, int]] = []
         self._tangled: dict[Tangle, list[int]] = {}  # the places of the draws that have been met

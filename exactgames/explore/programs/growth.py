@@ -28,6 +28,7 @@ ROOM_TO_SPARE = 4
 LEAST_FAR = 150
 FAR_ENOUGH = 30  # moves from the start, for a game that is stopped there to be tried as a walk
 MANY_SPARSE = 20_000  # states that fill little of the box which they span, as those with a symmetry do
+MANY_SLOTS = 24  # in one state, as in a table of counts
 MANY_GAMES = 300
 STATES_INSPECTED = 60
 MOST_PATIENCE = 4  # times the runner's, while each command serves many states, or sorted dice are kept unread
@@ -96,12 +97,7 @@ class ProgramGrowth(GrowthWatch):
             ):
                 depth = level
         self._depth = max(self._depth, depth, level)
-        if self._patience < math.inf and depth > LEAST_FAR and depth > self._far:
-            self._refuse("")
-        reuse = MOST_PATIENCE if self.teacher.has_reads else place / (1 + 2 * len(self.teacher.commands))
-        if self.runner.steps > self._patience * min(MOST_PATIENCE, max(1, reuse)):
-            self._refuse("")
-        if self._patience < math.inf and found > MANY_SPARSE and getattr(self.states, "is_sparse", False):
+        if self._patience < math.inf and self._has_outgrown(len(shape.kept), place, depth):
             self._refuse("")
         if found > self._most_states:
             self._refuse(f"The game has more than {self._most_states:,} states.", "states")
@@ -116,6 +112,17 @@ class ProgramGrowth(GrowthWatch):
         if (spent if self._is_listed else running) > self._due:
             self._due = 2 * spent
             self._estimate(running, depth, spent if self._is_listed else running)
+
+    def _has_outgrown(self, slots: int, explored: int, depth: int) -> bool:
+        """Return whether the plain search should give way to one that looks for structure."""
+        teacher, found = self.teacher, len(self.states)
+        reuse = MOST_PATIENCE if teacher.has_reads else explored / (1 + 2 * len(teacher.commands))
+        return (
+            (depth > LEAST_FAR and depth > self._far)
+            or self.runner.steps > self._patience * min(MOST_PATIENCE, max(1, reuse))
+            or (found > MANY_SPARSE and getattr(self.states, "is_sparse", False))
+            or (slots > MANY_SLOTS and slots * found > self._patience / 4)
+        )
 
     def _cap_if_past(self, state: Vector) -> None:
         slots, shape = self.runner.slots, self.teacher.shapes[state[-1]]

@@ -43,7 +43,8 @@ LONG_LOOP = 5  # passes after the first
 
 _WANTS_AN_INT = re.compile(r"(?<!')\bint(eger)?\b")
 _STAND_INS = re.compile(
-    r"\b(Tracer|Total|History|Array|Transcript|Unread[A-Z]\w+|RangeDraw|Blank|Cells|Coded|Coin|Quotient|Name|Many|Spent|[A-Z]\w+Bag|SortedHand|Wording|Unusable)\b"
+    r"\b(Tracer|Total|History|Array|Transcript|Unread[A-Z]\w+|RangeDraw|Blank|Cells|Coded|Coin|Quotient|Name|Unshifted"
+    r"|Many|Spent|[A-Z]\w+Bag|SortedHand|Wording|Unusable)\b"
 )
 
 
@@ -62,8 +63,7 @@ class Hooks:
 
     __slots__ = (
         "_handing_over", "_in_order", "_latest", "_owed", "_runner", "_unspelt", "arrays", "draws", "head",
-        "iterators", "late",
-        "lists", "showing", "stops", "sums", "symmetry",
+        "iterators", "late", "lists", "showing", "stops", "sums", "symmetry",
     )  # fmt: skip
 
     iter, next, joined = staticmethod(iter), staticmethod(next), staticmethod(joined)
@@ -84,9 +84,7 @@ class Hooks:
     def take(self, plan: Plan) -> None:
         """Get ready for each numbered place in the code, once all of it is rewritten."""
         ledger, pools = self._runner.ledger, self._runner.pools
-        self.stops = [
-            plan.by_passes and loop.is_open for loop in plan.loops
-        ]  # whether runs merge at the head of each loop
+        self.stops = [plan.by_passes and loop.is_open for loop in plan.loops]  # whether runs merge at each head
         self.iterators: list[Operator] = [iter] * len(plan.loops)
         self.sums = [with_transcripts(operation, ListOrigin(ledger)) for operation in plan.sums]
         self.lists: list[Operator] = [ListOrigin(ledger, pools) for _ in range(plan.lists)]

@@ -177,7 +177,7 @@ class LateDraws:
         if not symmetry.may_name(site):
             return None
         if ends and name != "choice":
-            return symmetry.draw(site, range(*ends), None, False, None)
+            return symmetry.whole_number(site, range(*ends))
         return (form := as_a_draw(name, given, options)) and symmetry.draw(site, *form)
 
     def _from_a_slot(self, first: Any, beyond: Any) -> object:

@@ -251,7 +251,9 @@ class Statements(Expressions):
             stop.is_tail = True
             self.emit("return value", value=self.marked(value, stop))
         else:
-            self.emit("return value", value=self.value(value))
+            self.emit(
+                "return value", value=self._assigned(value) if isinstance(value, ast.BinOp) else self.value(value)
+            )
 
     def _recur(self, recurrence: RecursiveCall, owed: str) -> None:
         """Numbers can be added in any order, so the callee is handed the amount, and this frame is done."""

@@ -19,7 +19,7 @@ from exactgames.explore.programs.draws import NAME
 from exactgames.explore.programs.rewriting.plan import Operator
 from exactgames.explore.programs.symmetry.bags import Bag, BagOrigin, DictBag, ListBag, SetBag, Spent, counted
 from exactgames.explore.programs.symmetry.labelling import Key, key_of
-from exactgames.explore.programs.symmetry.names import FEWEST_NAMES, Name, Sort, is_atom, real
+from exactgames.explore.programs.symmetry.names import FEWEST_NAMES, Name, Sort, Unshifted, is_atom, real
 from exactgames.explore.tracing.opaque import is_stand_in
 from exactgames.explore.tracing.tracers import plain, specimen
 
@@ -48,6 +48,7 @@ class Symmetry:
         self._sort_at: dict[Hashable, Sort] = {}
         self._ranges: dict[Hashable, range | None] = {}  # that have been found to be just those names
         self._origins: dict[Hashable, BagOrigin] = {}
+        self._shifts: dict[Hashable, int] = {}  # that the program adds to the draws of a site
         self.begin()
 
     def begin(self) -> None:
@@ -165,6 +166,19 @@ class Symmetry:
             place = draws.branch(NAME, NAME, [*weights], [*weights.values()], len(items))
         self.note_drawn(items[place])
         return items[place]
+
+    def whole_number(self, site: Hashable, numbers: range) -> object:
+        """Return what a draw of one number gives, or None if that is no name."""
+        amount = self._shifts.get(site, 0)
+        name = self.draw(site, range(numbers.start + amount, numbers.stop + amount), None, False, None)
+        if name is not None and site not in self._shifts:
+            name._sort.shift = partial(self._shift, site)
+        return Unshifted(name, amount) if name is not None and amount else name
+
+    def _shift(self, site: Hashable, amount: int) -> NoReturn:
+        self._shifts[site] = amount
+        self._ranges.pop(site, None)
+        self._sort_at.pop(site).give_up()
 
     def draw(self, site: Hashable, population: Any, how_many: int | None, is_sample: bool, kind: Any) -> Any:
         """Return what a draw gives from names, or None if it is not from such. `kind` is any type of numpy's."""

@@ -29,6 +29,7 @@ class Sort:
         self._members = [self]
         self._is_given_up = len(self.values) < FEWEST_NAMES
         self.is_useful = False  # its names have met one another
+        self.shift: Callable[[int], NoReturn] | None = None  # makes its draw give names only once this is added
 
     @property
     def is_hoped(self) -> bool:
@@ -89,6 +90,15 @@ class Name(Opaque):
     def __ne__(self, other: object) -> Any:
         return self._value != self._rival(other)
 
+    def __add__(self, amount: object) -> NoReturn:
+        sort = self._sort
+        if sort.shift and type(amount) is int and sort.root._members == [sort]:
+            sort.shift(amount)
+        self.look()
+
+    def __sub__(self, amount: object) -> NoReturn:
+        self.__add__(-amount if type(amount) is int else None)
+
     def __hash__(self) -> int:
         self.look()
 
@@ -98,5 +108,28 @@ class Name(Opaque):
     __copy__ = __deepcopy__
 
 
+class Unshifted(Opaque):
+    """A draw that becomes a name once an amount is added to it, as in ``table[random.randint(1, n) - 1]``."""
+
+    __slots__ = ("_amount", "_name")
+
+    def __init__(self, name: Name, amount: int) -> None:
+        self._name, self._amount = name, amount
+
+    def look(self) -> NoReturn:
+        self._name.look()
+
+    def parts(self) -> list[object]:
+        return [self._name, str(self._amount)]
+
+    def __add__(self, amount: object) -> Name:
+        return self._name if type(amount) is int and amount == self._amount else self.look()
+
+    def __sub__(self, amount: object) -> Name:
+        return self + (-amount if type(amount) is int else None)
+
+
 def real(value: Any) -> Any:
+    if type(value) is Unshifted:
+        return value._name._value - value._amount
     return value._value if type(value) is Name else value
