@@ -380,9 +380,8 @@ def partial_law(found: Found, known: Known) -> PartialLaw:
         part = found.cut(size := (FIRST_PART // 8 if found.rare else FIRST_PART) << doublings)
         games = Games(part)
         beyond = games.chance(part.beyond)
-        is_mostly_rare = 2 * mpq(games.chance(found.rare & part.beyond)) >= mpq(
-            beyond
-        )  # so more states would gain little
+        # More states gain little once most of what is left out is the rarest values of draws.
+        is_mostly_rare = 2 * mpq(games.chance(found.rare & part.beyond)) >= mpq(beyond)
         if size >= len(found.moves) or beyond * 10**PARTIAL_DIGITS < 1 or is_mostly_rare:
             break
     results = {end: EndingValue(template, own_holes(len(template.holes))) for end, template in part.results.items()}
