@@ -82,7 +82,7 @@ CASES = [
     ("wait_for, 'HTHTH'", "mean()", "42"),
     ("first_king", "mean()", "53/5"),
     ("stickers, 6", "mean()", "147/10"),
-    ("stickers, 50, key=lambda album: len(album)", "mean()", "224.960267"),
+    ("stickers, 50", "mean()", "224.960267"),
     ("race", "never()", "0"),
     ("skirmish, 10, 10", "pmf(True)", "0.567593"),
 ]
