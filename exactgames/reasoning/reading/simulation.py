@@ -135,11 +135,11 @@ class _Assumptions:
     draws: Draws
 
     def __init__(self, setting: Setting) -> None:
-        self._setting, self._reasoner = setting, Reasoner(setting.parameters, setting.real)
+        self._setting, self.reasoner = setting, Reasoner(setting.parameters, setting.real)
 
     def decide(self, relation: str, formula: sympy.Expr) -> bool:
         test = apply(relation, read_formula("A comparison", formula, self._setting.parameters), 0)
-        if (truth := self._reasoner.truth([self._setting.assume], test)) is None:
+        if (truth := self.reasoner.truth([self._setting.assume], test)) is None:
             self.refuse(f"It asks whether {plain(test)}, which the assumptions leave open.")
         return truth
 
@@ -165,7 +165,10 @@ def _search(call: Invocation, setting: Setting, example: Mapping[str, mpq]) -> I
         for number_, loop in enumerate(plan.loops):
             is_entry = loop.is_function and code is not None and loop.holds(code.co_filename, _first_line(code, loop))
             runner.hooks.stops[number_] |= is_entry or loop.counter is not None
-        yield search
+        try:
+            yield search
+        finally:
+            del judge.reasoner  # which is large, and the rewritten code keeps the runner alive
 
 
 def _first_line(code: object, loop: Loop) -> int:
