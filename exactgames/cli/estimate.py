@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from exactgames.analysis.distribution.values import is_numeric
 from exactgames.chain.parts import named_parts
 from exactgames.chain.state_names import state_text
+from exactgames.cli.results import MOST_PARTS
 from exactgames.numbers.reading import is_truth
 
 MOST_VALUES = 8
-MOST_PARTS = 12
 
 
 class Estimated(NamedTuple):

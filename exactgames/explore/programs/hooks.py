@@ -25,11 +25,11 @@ from exactgames.explore.programs.stand_ins.transcripts import Transcript, with_t
 from exactgames.explore.programs.stand_ins.wording import Wording, joined
 from exactgames.explore.programs.symmetry.bags import KINDS
 from exactgames.explore.replay.uniform import NOT_LINEAR, Linear, turns_down_a_draw
-from exactgames.explore.tracing.coded import Coded
+from exactgames.explore.tracing.coded import Coded, uncoded
 from exactgames.explore.tracing.opaque import is_stand_in, look_at
 from exactgames.explore.tracing.quotients import Quotient
 from exactgames.explore.tracing.reals import Total, is_rounded
-from exactgames.explore.tracing.tracers import TRACED, Tracer, specimen, uncoded
+from exactgames.explore.tracing.tracers import TRACED, Tracer, specimen
 from exactgames.explore.tracing.transparency import takes_tracers
 from exactgames.numbers.reading import is_truth
 

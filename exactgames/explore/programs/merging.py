@@ -25,7 +25,7 @@ class Remerged(Widened):
 
 
 class Merging:
-    """It outlasts the attempts of one teacher. Slicing is tried only in a game that has turned out to be large."""
+    """The slicing and the folds of one program, kept from one attempt to the next. Only a large game is sliced."""
 
     def __init__(self, teacher: Teacher) -> None:
         self.teacher, self._shapes = teacher, teacher.shapes

@@ -50,10 +50,10 @@ from exactgames.explore.reach import Reach
 from exactgames.explore.replay.draws import redraw
 from exactgames.explore.replay.rng import ExactRandom
 from exactgames.explore.replay.trail import Abandon, Branching, Impure, Rerun, Trail, calling_line
-from exactgames.explore.tracing.coded import Codes
+from exactgames.explore.tracing.coded import Codes, uncoded
 from exactgames.explore.tracing.opaque import Learnt
 from exactgames.explore.tracing.reals import Reals
-from exactgames.explore.tracing.tracers import plain_within, specimen, specimens, uncoded
+from exactgames.explore.tracing.tracers import plain_within, specimen, specimens
 from exactgames.explore.weights import FloatReader
 from exactgames.numbers.types import Scalar
 from exactgames.runtime.effects import Containment

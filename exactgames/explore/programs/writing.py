@@ -19,9 +19,8 @@ class Misplaced(Exception):
 
 def _require_kind(site: Site, value: object) -> None:
     kind = type(specimen(value))
-    if (
-        not site.decode and kind is not site.kind and kind.__qualname__ != site.kind.__qualname__
-    ):  # a class may be new in each run
+    is_same = kind is site.kind or kind.__qualname__ == site.kind.__qualname__  # a class may be new in each run
+    if not (is_same or site.decode):
         raise Misplaced
 
 

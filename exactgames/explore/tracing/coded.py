@@ -31,12 +31,13 @@ class Codes:
         return bool(code) if kind is bool else self._texts[code]
 
 
-def _real(value: object) -> Any:
+def uncoded(value: Any) -> Any:
+    """Return the text or truth value that a `Coded` stands for, which pins it. Anything else is returned as it is."""
     return value.pinned() if type(value) is Coded else value
 
 
 def _on_the_value(function: Callable[..., object], is_reflected: bool = False) -> Callable[..., Any]:
-    return lambda *operands: function(*map(_real, operands[:: -1 if is_reflected else 1]))
+    return lambda *operands: function(*map(uncoded, operands[:: -1 if is_reflected else 1]))
 
 
 def _as_a_number(function: Callable[..., object], is_reflected: bool = False) -> Callable[..., Any]:
@@ -46,7 +47,7 @@ def _as_a_number(function: Callable[..., object], is_reflected: bool = False) ->
         if coded._kind is bool and type(other) is Coded and other._kind is bool:
             other = other._code
         is_whole = coded._kind is bool and type(other) in (int, bool, type(coded._code))
-        operands = (coded._code if is_whole else coded.pinned()), _real(other)
+        operands = (coded._code if is_whole else coded.pinned()), uncoded(other)
         return function(*operands[:: -1 if is_reflected else 1])
 
     return apply
@@ -76,7 +77,7 @@ class Coded(Opaque):
             return bool(self._code == other._code)
         if type(other) is str and self._kind is str and len(other) <= LONGEST_CODED:
             return bool(self._code == self._codes.code(other))
-        return self.pinned() == _real(other)
+        return self.pinned() == uncoded(other)
 
     def __ne__(self, other: object) -> bool:
         return not self == other if type(other) in (Coded, str) else self.pinned() != other

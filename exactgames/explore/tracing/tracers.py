@@ -222,11 +222,6 @@ def plain_if_kept(value: Any) -> Any:
     return value.pinned() if type(value) is Tracer and value.is_kept() else value
 
 
-def uncoded(value: Any) -> Any:
-    """Return `plain(value)` for a text or a truth value. A number may still be a total."""
-    return value.pinned() if type(value) is Coded else value
-
-
 def plain_within(value: Any, depth: int = 3, pin: Operator = plain) -> Any:
     """Return the value with each tracer in it made `plain`. Lists are changed in place, and tuples are made anew."""
     if (kind := type(value)) is not list and kind is not tuple:

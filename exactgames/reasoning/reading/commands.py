@@ -14,7 +14,7 @@ from exactgames.errors import ExactGamesError
 from exactgames.explore.programs.shapes import ProgramShape
 from exactgames.explore.tracing.commands import Command, Vector
 from exactgames.explore.tracing.guards import OTHERWISE, Threshold
-from exactgames.explore.tracing.terms import Affine, Term, slots_in, value_of
+from exactgames.explore.tracing.terms import Affine, Term, bare_slot, slots_in, value_of
 from exactgames.expressions.evaluation import evaluate
 from exactgames.expressions.inputs import read_formula
 from exactgames.expressions.simplifying import simplified
@@ -31,7 +31,7 @@ def node_of(term: Term, values: Values) -> Node:
     """Return a term as a formula, where each slot holds another."""
     if type(term) is not Affine:
         return number(mpq(term))
-    if len(term.terms) == 1 and not term.constant and term.terms[0][1] == 1 and type(slot := term.terms[0][0]) is int:
+    if (slot := bare_slot(term)) is not None:
         return values[slot]
     parts = [number(mpq(term.constant))]
     for atom, factor in term.terms:

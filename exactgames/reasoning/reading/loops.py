@@ -47,9 +47,6 @@ class _Reader:
         every = [*parameters, *names, "j", "i", "m", "l", "h"]
         return Paths(Reasoner(list(dict.fromkeys(every)), real), assume, [*parameters, *names])
 
-    def _ways(self, paths: Paths, place: Place) -> list[Way[Stretch]]:
-        return paths.every_way(lambda: list(self._program.followed(paths, place)))
-
     def _note(self, place: Place) -> None:
         """Note the values with which play comes to a stage."""
         shape, values = place
@@ -78,7 +75,7 @@ class _Reader:
 
     def read(self) -> LoopFamily:
         program, entry, paths = self._program, self._program.entry, self._paths(())
-        first = [] if program.is_open(entry) else self._ways(paths, entry)
+        first = [] if program.is_open(entry) else paths.every_way(partial(self._stretch, paths, entry))
         is_sure = len(first) == 1 and not (first[0].path.chances or first[0].result[-1][3].shape.is_ending)
         opening, needs = (first[0].result, list(paths.needs)) if is_sure else ([], [])
         start = opening[-1][3] if opening else entry

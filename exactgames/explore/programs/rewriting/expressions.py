@@ -351,7 +351,7 @@ class Expressions:
         return expression("hooks.symmetry.made(n, x)", n=self.plan.new_list() if site is None else site, x=made)
 
     def _source(self, node: Comprehension, may_stop: bool) -> ast.expr:
-        """Return what a comprehension goes through if that may be a bag, since its order cannot matter. Else None."""
+        """Return what a comprehension goes through if its order cannot matter, and else the constant None."""
         clause, *others = node.generators
         judge = OrderFree(self.scope, self.plan.users_names, clause.target)
         parts = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]

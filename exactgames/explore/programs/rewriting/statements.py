@@ -37,7 +37,7 @@ class Statements(Expressions):
             for part in (part for total in sums for part in ast.walk(total) if isinstance(part, ast.Name)):
                 self._count(part)
         self.head(node)
-        if self.plan.seeks_structure and not self.plan.by_passes:
+        if self.plan.seeks_symmetry:
             self.plan.straights.add(straight := self.new_loop(node))
             self.straight = straight
         self._statements(node.body, is_last=True)

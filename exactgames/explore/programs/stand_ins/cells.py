@@ -1,4 +1,4 @@
-"""An array that is made beforehand and used one cell at a time. Its cells are whole numbers, so each can be a slot."""
+"""An array that is made beforehand and used one cell at a time. The bits of each cell can be a slot."""
 
 import sys
 from math import prod

@@ -37,6 +37,8 @@ def _comparing(name: str) -> Callable[["UnreadField", object], Any]:
 
 
 class UnreadField(FaceDown):
+    """One field of a card that is still face down. A look makes the deck be parted by that field."""
+
     __slots__ = ("_asked", "_card", "_origin")
 
     def __init__(self, origin: DeckOrigin, card: DealtCard, asked: Field) -> None:

@@ -21,8 +21,9 @@ from exactgames.explore.programs.rewriting.plan import Operator
 from exactgames.explore.programs.stand_ins.hands import Dealer, Pool, SortedHand, UnreadDie
 from exactgames.explore.programs.stand_ins.ledger import Ledger, Reordering
 from exactgames.explore.programs.symmetry.names import Name
+from exactgames.explore.tracing.coded import uncoded
 from exactgames.explore.tracing.opaque import Opaque, look_at
-from exactgames.explore.tracing.tracers import plain, plain_within, uncoded
+from exactgames.explore.tracing.tracers import plain, plain_within
 
 Entries: TypeAlias = list[Any]  # the program's own values
 

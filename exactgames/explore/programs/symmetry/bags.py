@@ -31,7 +31,6 @@ class BagOrigin:
         self.is_hoped, self.is_useful = True, False
         self.is_prefilled = False  # so that a comprehension is finished before it becomes a bag
         self.keys: Sort | None = None  # or the places of a table
-        self.items: Sort | None = None  # of the plain values that it is made with
         self.cap: float = 0
         self._derived: BagOrigin | None = None
 

@@ -67,6 +67,8 @@ class Sort:
 
 
 class Name(Opaque):
+    """A value of a sort, which the program may test for equality and use as a key or an index."""
+
     __slots__ = ("_sort", "_value")
 
     __array_ufunc__ = None
