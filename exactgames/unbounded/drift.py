@@ -27,7 +27,6 @@ from exactgames.reasoning.logic.deduction import Reasoner
 from exactgames.reasoning.logic.domains import OutOfReach
 from exactgames.reasoning.reading.game import as_family_state, read_game
 from exactgames.reasoning.reading.paths import Need, Unfollowed
-from exactgames.reasoning.reading.values import lifted
 from exactgames.unbounded.frontier import Frontier
 
 MOST_COUNTERS = 4
@@ -79,7 +78,7 @@ def _found(seen: Frontier) -> Callable[[State], mpq | None] | None:
     if game.key or game.held or game.until is None or game.form == "rates":
         return None
     like = next(iter(game.start)) if isinstance(game.start, Start) else game.start
-    reading = read_game(replace(game, start=lifted(like)), (), frozenset(), TRUE, Reasoner((), ()))
+    reading = read_game(replace(game, start=like), (), frozenset(), TRUE, Reasoner((), ()))
     spec = reading.spec
     if spec is None or spec.indices or len(spec.state) > MOST_COUNTERS:
         return None

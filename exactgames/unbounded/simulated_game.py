@@ -17,8 +17,8 @@ from exactgames.explore.tracing.terms import Term, slot_terms, value_of
 from exactgames.expressions.trees import apply
 from exactgames.numbers.convert import divide
 from exactgames.reasoning.reading.commands import CommandReader, chances_of, node_of
-from exactgames.reasoning.reading.interpreter import InSymbols
 from exactgames.reasoning.reading.paths import Paths, Unfollowed
+from exactgames.reasoning.reading.running import InSymbols
 from exactgames.reasoning.reading.values import term, tree
 
 FEW_VALUES = 6  # of a slot that is no counter

@@ -18,10 +18,10 @@ from exactgames.chain.moves import State
 from exactgames.chain.state_tests import IsState, StateFormula, leaves_of
 from exactgames.expressions.trees import Node, apply, free_names, name, number, replace
 from exactgames.numbers.convert import sums_by_key
-from exactgames.reasoning.reading.game import offers_from
-from exactgames.reasoning.reading.interpreter import Interpreter
+from exactgames.reasoning.reading.game import lifted_rules, offers_from
 from exactgames.reasoning.reading.paths import Unfollowed
-from exactgames.reasoning.reading.values import SymbolicNumber, is_number, kind_of, lifted, tree
+from exactgames.reasoning.reading.running import asked, is_true, lifted
+from exactgames.reasoning.reading.values import SymbolicNumber, amount, is_number, kind_of, tree
 from exactgames.unbounded.large_counter import LEVEL, ONE, ZERO, FarPaths, LargeCounter, NeedsPeriod, Ratio
 
 MOST_PHASES = 40
@@ -131,33 +131,33 @@ class Tail:
 
     def _jumps_from(self, phase: Phase) -> list[Jump]:
         paths, axis, value = FarPaths(self.large), self.axis, self.large.value
-        interpreter = Interpreter(paths)
+        rules = lifted_rules(self.game)
         counter = apply("+", axis.counter(0, phase), apply("*", axis.sign * axis.period, name(LEVEL)))
         state = _with_part(lifted(phase), axis.place, SymbolicNumber(counter, is_whole=True))
 
         def holds(test: object) -> bool:
             if isinstance(test, IsState):
-                return interpreter.operators.equal(state, lifted(test.state))
+                return bool(state == lifted(test.state))
             if isinstance(test, StateFormula):
                 values = {name(item): number(x) for item, x in test.parameters.items() if isinstance(x, mpq)}
                 values |= {name(item): tree(x) for item, x in zip(test.variables, leaves_of(state)) if is_number(x)}
                 if len(leaves_of(state)) != len(test.variables) or set(map(name, free_names(test.formula))) - {*values}:
                     raise Unfollowed("the condition is about something other than numbers")
                 return self.large.truth((), replace(test.formula, values))
-            return interpreter.is_true(test, state)
+            return is_true(lifted(test), state)
 
         def reward_of(own: Node, target: object) -> Ratio:
-            if self.game.reward is None:
+            if rules.reward is None:
                 return value(own)
-            return value(interpreter.operators.amount(interpreter.asked(self.game.reward, state, target)))
+            return value(amount(asked(rules.reward, state, target)))
 
         def run() -> list[Jump]:
             if self.game.until and holds(self.game.until):
                 return []
             jumps = []
             is_held = any(map(holds, self.game.held))
-            for offer in () if is_held else offers_from(interpreter, self.game, state):
-                target = interpreter.asked(self.game.key, offer.target) if self.game.key else offer.target
+            for offer in () if is_held else offers_from(rules, state):
+                target = offer.target if rules.key is None else asked(rules.key, offer.target)
                 if offer.spans:
                     raise Unfollowed("it goes through a range whose ends depend on the counter")
                 chance = value(apply("*", *paths.path.chances, offer.probability))

@@ -13,6 +13,7 @@ from fractions import Fraction
 from itertools import count, product
 from textwrap import indent
 
+import pytest
 from gmpy2 import mpq
 
 from exactgames.errors import LimitError
@@ -31,6 +32,7 @@ MOST_RUNS = 300  # of a turn at one state
 GAME = """\
 from fractions import Fraction
 from typing import NamedTuple
+import itertools
 import math
 import exactgames as eg
 
@@ -43,6 +45,16 @@ class Tally(NamedTuple):
     high: int
     def count(self, item):
         return 7
+    @property
+    def span(self):
+        return self.high - self.low
+
+def upto(k, items):
+    yield from items
+    for j in range(k):
+        if j != items[0]:
+            yield j
+    yield items[-1]
 
 def digest(items):
     total = 0
@@ -87,10 +99,21 @@ FORMS = {
         min(<int>, <int>) ; sum(<items>) ; digest(<list>) ; max([0, *<items>]) ; put(<name>, <int>)
         d.get(<int>, <int>) ; <list>.count(<int>) ; <tuple>.count(1) ; <tuple>[<int> % 2]
         (lambda x, y=<int>: x - y + a)(<int>) ; sum(x * y for x, y in <pairs>) ; digest([g() for g in <functions>])
+        Tally(<int>, k - 700).span ; max(<items>, key=lambda x: -x, default=0) ; next(iter(<items>), 3)
+        sum(<ranged>) ; d.setdefault(<int>, 4) ; math.prod(<tuple>) ; Fraction(1, 2) ** (k % 2) * 2 // 1
         <draw> ; <odd> ; (<odd> if k > 700 else <int>)""",
     "draw": """rng.randint(0, 1) ; rng.choice(t) ; (rng.random() < 0.25)
         sum(rng.randint(0, 1) for _ in range(k - 700)) ; sum(j * <int> for j in range(k - 699) if j != <int>)""",
-    "odd": """k % 3 ; (k - 701) ; 1 // (k - 701) ; xs[k - 700] ; {xs[0]: 1, <int>: 2}[1] ; len({<list>: 1})
+    "ranged": """range(k - 699) ; upto(k - 699, <list>) ; [<int>, *<ranged>] ; (list(<ranged>) + <list>)
+        (j + <int> for j in range(k - 699) if <test>) ; [j * x for x in <items> for j in range(k - 700)]
+        [j - m for j in range(k - 699) for m in range(j)] ; [xs[j] for j in range(k - 700)]
+        [rng.randint(0, 1) for _ in range(k - 700)] ; (1 for _ in range(k - 700) if rng.random() < 0.25)""",
+    "pass": """zs.append(j) ; zs.append(<int>) ; zs += <items> ; zs.append(len(zs)) ; zs.append(sum(<ranged>))
+        c = j + 1|zs.append(c) ; zs.append(b)|b = j ; if j > 1:|    break ; if j == <int>:|    continue|zs.append(2)
+        if j > 2:|    return eg.Step(-1, 5) ; zs.extend(<ranged>) ; zs.append(next(g, 0)) ; <change>
+        zs.append(rng.randint(0, 1)) ; if (c := j - 1) > 0:|    zs.append(c)""",
+    "odd": """len(list(<ranged>)) ; digest(<ranged>) ; sum(1 for _ in <ranged>) ; k % 3
+        (k - 701) ; 1 // (k - 701) ; xs[k - 700] ; {xs[0]: 1, <int>: 2}[1] ; len({<list>: 1})
         len(items=xs) ; int(<float>) ; math.ceil(<float>) ; int(Fraction(<int>, 2)) ; int(Fraction("1/2", 1))
         2 ** <int> ; sum(x - y for x, y in zip(*[<items>] * 2)) ; len(range(0, 2, Fraction(1)))
         (lambda x, /: x)(x=1) ; isinstance(sorted([1, Fraction(1)], reverse=True)[0], int) ; (xs in {1, 2})
@@ -109,7 +132,8 @@ FORMS = {
         [i for i in <items>]""",
     "tuple": "t ; (a, b) ; (<int>, <int>) ; Pair(<int>) ; Pair(*t)._replace(low=<int>) ; t[::-1]",
     "items": """xs ; ys ; t ; d ; range(2) ; reversed(xs) ; each(ys) ; <list> ; <tuple> ; reversed(<list>)
-        each(<list>) ; (x + <int> for x in <items>) ; (<int> for _ in range(2)) ; (x for x in <items> if <test>)""",
+        each(<list>) ; (x + <int> for x in <items>) ; (<int> for _ in range(2)) ; (x for x in <items> if <test>)
+        map(abs, <items>) ; filter(None, <items>) ; itertools.chain(<items>, <items>) ; d.values()""",
     "pairs": """enumerate(xs) ; d.items() ; zip(xs, ys) ; enumerate(<items>) ; zip(<items>, <items>)
         ((x, <int>) for x in <items>) ; {x: <int> for x in <items>}.items()""",
     "functions": "[f] ; [lambda: x for x in <items>] ; [lambda x=x: x for x in <items>]",
@@ -117,12 +141,17 @@ FORMS = {
         a, b = b, <int> ; a, b = <tuple> ; a, *ys = 0, *<items>, 1, 2 ; t = <tuple> ; ys = xs
         <name> = <list> + [1, 2] ; <name>[<int> % 2] = <int> ; <name>[0], <name>[1] = <int>, <int>
         xs[ys[-1] % 2] += put(ys, <int>) ; <name>.append(<int>) ; <name> += <items> ; d[<int>] = <int>
-        d = {1: 0, <int>: <int>} ; f = lambda: <int>""",
+        d = {1: 0, <int>: <int>} ; f = lambda: <int>
+        <name>.sort() ; <name>.reverse() ; <name>.append(<name>.pop(0))""",
     "statement": """<change> ; <change> ; <change> ; if k > 700:|<block> ; if <test>:|<block>|else:|<block>
         for i in <items>:|<body> ; for i, j in <pairs>:|    a = 2 * a + j|<body>
         for i in <items>:|<body>|else:|<block> ; for i in <items>:|    b = 2 * b + i|<body>
         w = 0|while w < 2:|    w += 1|<body> ; def f(c=<int>):|    return c + <int>
-        zs = []|for j in range(k - 699):|    zs.append(j + <int>)|a += sum(zs)""",
+        zs = []|for j in range(k - 699):|    zs.append(j + <int>)|a += sum(zs)
+        g = (x + a for x in <items>)|<change>|b = digest(g) ; <series>""",
+    "series": """a += sum(<ranged>) ; zs = list(<ranged>)|<change>|b = sum(zs) + 5 * sum(zs)
+        zs, g = [1], each(ys)|for j in range(k - 699):|<pass>|a += sum(zs)
+        zs, g = [1], each(ys)|for j in range(k - 699):|<pass>|<pass>|a += sum(zs)""",
     "block": "<statement> ; <change>|<statement>",
     "body": "<statement> ; <change> ; <change> ; if <test>:|    break|<change> ; if <test>:|    continue|<change>",
 }
@@ -133,7 +162,7 @@ def written(word, rng, depth):
     forms = CHOICES[word]
     if depth <= 0 or (depth < 3 and rng.random() < 0.3):
         forms = [form for form in forms if "<" not in re.sub(" <=? ", "", form)] or forms[:1]
-    is_indented = word in ("block", "body")
+    is_indented = word in ("block", "body", "pass")
     form = rng.choice(forms).replace("|", "\n")
     text = re.sub(r"<(\w+)>", lambda match: written(match[1], rng, depth - (not is_indented)), form)
     return indent(text, "    ") if is_indented else text
@@ -207,11 +236,12 @@ def as_read(reading, state):
     return law
 
 
-def test_what_is_followed_is_what_python_does(tmp_path):
+@pytest.mark.parametrize(("word", "share"), [("statement", 0.5), ("series", 0.15)])
+def test_what_is_followed_is_what_python_does(tmp_path, word, share):
     followed, mismatches = Counter(), []
     for example in range(EXAMPLES):
         rng = random.Random(f"{SEED} {example}")
-        body = indent("\n".join(written("statement", rng, 3) for _ in range(rng.randint(1, 3))), "    ")
+        body = indent("\n".join(written(word, rng, 3) for _ in range(rng.randint(1, 3))), "    ")
         (path := tmp_path / f"game_{example}.py").write_text(GAME % body)
         exec(compile(GAME % body, str(path), "exec"), module := {"__name__": "game"})
         reading = read_game(module["game"], ["n"], frozenset(), TRUE, Reasoner(["n"], ()))
@@ -228,4 +258,4 @@ def test_what_is_followed_is_what_python_does(tmp_path):
     whole, states = followed["turns"] / EXAMPLES, followed["states"] / EXAMPLES / len(STATES)
     print(f"\n{EXAMPLES} turns, {whole:.0%} followed at every state ({states:.0%} of all), {len(mismatches)} misread.")
     assert not mismatches, "\n\n".join(sorted(mismatches, key=len)[:5])
-    assert followed["turns"] > EXAMPLES / 2
+    assert followed["turns"] > share * EXAMPLES

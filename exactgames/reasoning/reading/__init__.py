@@ -1,6 +1,8 @@
-"""Reading a game's Python rules as moves in symbols.
+"""Reading a game's Python code as moves in symbols.
 
-The rules are interpreted, and not run, since real Python would let a symbol pass for a number in a set, an `is` or a
-library, and so take one branch in silence. The `interpreter` knows a small part of the language and refuses the rest.
-`paths` repeats it for each way in which the comparisons and draws can fall, and `game` makes guarded moves of those.
+Python itself runs the code. `paths` repeats that for each way in which the comparisons and draws can fall.
+
+A simulation is read from its `commands`. Rules need more than a command holds: fractions, powers, series, and ranges of
+unknown length. So they are run on formulas, in a closed world. All that they can reach is plain data, their own code,
+or a stand-in from `values`, `containers` or `library`, and whatever those do not provide for raises `Unfollowed`.
 """

@@ -1,24 +1,25 @@
 """From a game's function to its start, its endings and its moves, in symbols."""
 
 import ast
-import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from exactgames.chain.game import Game
 from exactgames.chain.moves import Step
 from exactgames.chain.state_tests import leaves_of, with_leaves
+from exactgames.explore.programs.rewriting.compiling import written_as
 from exactgames.explore.programs.rewriting.syntax import own_nodes
 from exactgames.expressions.simplifying import simplified
 from exactgames.expressions.tokens import WORDS
 from exactgames.expressions.trees import FALSE, TRUE, Node, apply, name
 from exactgames.reasoning.family_spec import ZERO, FamilySpec, FamilyState, Span, SymbolicMove, ending_named
-from exactgames.reasoning.reading.interpreter import Interpreter
+from exactgames.reasoning.reading.containers import Each, SymbolicDict, Trials, entries_of
 from exactgames.reasoning.reading.library import Generator
-from exactgames.reasoning.reading.paths import Need, Path, Paths, Unfollowed, Way, guard_of
-from exactgames.reasoning.reading.values import Each, SymbolicDict, SymbolicNumber, is_whole, kind_of, listed, tree
+from exactgames.reasoning.reading.paths import Need, Path, Paths, Unfollowed, Way, current, guard_of
+from exactgames.reasoning.reading.running import asked, is_a_rule, is_true, lifted, rules_made_by, unwrapped
+from exactgames.reasoning.reading.values import SymbolicNumber, amount, is_whole, kind_of, tree
 
 if TYPE_CHECKING:
     from exactgames.reasoning.logic.deduction import Reasoner
@@ -57,12 +58,13 @@ def _numbers(state: object) -> Node:
     return Node("tuple", tuple(map(tree, leaves)))
 
 
-def _wanted_names(rules: Game, interpreter: Interpreter) -> list[str]:
+def _wanted_names(move: Callable[..., object], start: object) -> list[str]:
     """Return what the code calls the parts of the state, or name them by place if one name may mean two parts."""
-    closure = interpreter.closure(rules.move)
-    whole = next(iter(closure.signature.parameters), "s") if closure else "s"
-    by_place = _names_by_place(whole, rules.start)
-    unpackings = _unpackings(closure.node, whole) if closure and isinstance(rules.start, tuple) else ()
+    code = function.__code__ if is_a_rule(function := unwrapped(move)) else None
+    whole = code.co_varnames[0] if code and code.co_argcount else "s"
+    by_place = _names_by_place(whole, start)
+    written = written_as(code, {})[:1] if code and isinstance(start, tuple) else []
+    unpackings = [names for node in written for names in _unpackings(node, whole)]
     namings = [*(names for names in unpackings if len(names) == len(by_place)), by_place]
     places = {(item, place) for names in namings for place, item in enumerate(names) if item.strip("_")}
     has_one_place_each = len(places) == len(dict(places))
@@ -87,14 +89,7 @@ def _unpackings(function: ast.AST, argument: str) -> Iterator[list[str]]:
 
 def variable_names(game: Game | None, state: object, taken: Sequence[str]) -> tuple[str, ...]:
     """Return the names of the numbers in a state, as a theorem about the game would have them."""
-    if game is None:
-        return state_names(_names_by_place("s", state), taken)
-    try:
-        interpreter = Interpreter(Paths(cast("Reasoner", None), TRUE, ()))  # it runs nothing, so needs no reasoner
-        return state_names(_wanted_names(replace(game, start=state), interpreter), taken)
-    except Unfollowed:  # there is no source, as at Python's prompt
-        whole = next(iter(inspect.signature(game.move).parameters), "s")
-        return state_names(_names_by_place(whole, state), taken)
+    return state_names(_names_by_place("s", state) if game is None else _wanted_names(game.move, state), taken)
 
 
 def _names_by_place(whole: str, state: object) -> list[str]:
@@ -123,15 +118,29 @@ class Offer(NamedTuple):
     spans: tuple[Span, ...]
 
 
-def offers_from(interpreter: Interpreter, game: Game, state: object) -> Iterator[Offer]:
-    """The moves on one path, but for its own conditions, chances and indices."""
-    ask, move = interpreter.asked, game.move
-    given = [(ask(move, state, Generator()), 1)] if game.form == "turn" else ask(move, state)
-    amount, largest = interpreter.operators.amount, interpreter.paths.largest_float_reward
-    for entry in given.pairs if isinstance(given, SymbolicDict) else listed(given, may_range=True):
-        each = entry if isinstance(entry, Each) else Each((), TRUE, None, entry)
-        if each.chance or len(pair := listed(each.item)) != 2:
-            raise Unfollowed("step gives something other than pairs of a state and its probability")
+def lifted_rules(game: Game) -> Game:
+    """Return the game with functions that run on formulas."""
+    start, move, until, key, reward = lifted((game.start, game.move, game.until, game.key, game.reward))
+    return replace(game, start=start, move=move, until=until, key=key, reward=reward)
+
+
+def _pairs(given: Any) -> list[Each]:
+    entries = [*entries_of(given.items() if isinstance(given, SymbolicDict) else given)]
+    eaches = [entry if isinstance(entry, Each) else Each((), TRUE, entry) for entry in entries]
+    if any(isinstance(each.item, Trials) or len(each.item) != 2 for each in eaches):  # type: ignore[arg-type]
+        raise Unfollowed("step gives something other than pairs of a state and its probability")
+    return eaches
+
+
+def offers_from(game: Game, state: object) -> Iterator[Offer]:
+    """Yield the moves on one path, but for its own conditions, chances and indices. The game has been lifted."""
+    if game.form == "turn":
+        eaches = [Each((), TRUE, (asked(game.move, state, Generator()), 1))]
+    else:
+        eaches = asked(game.move, state, read=_pairs)
+    largest = current().largest_float_reward
+    for each in eaches:
+        pair = list(each.item)  # type: ignore[call-overload]
         target, reward = pair[0], ZERO
         while isinstance(target, Step):
             target, reward = target.next_state, apply("+", reward, amount(target.reward, largest))
@@ -141,36 +150,30 @@ def offers_from(interpreter: Interpreter, game: Game, state: object) -> Iterator
 class _GameReader:
     def __init__(self, game: Callable[..., object] | Game, arguments: Mapping[str, object], paths: Paths) -> None:
         self.game, self.arguments, self.paths = game, arguments, paths
-        self.interpreter = Interpreter(paths)
 
     def rules(self) -> Game:
-        with self.interpreter.apart():
-            rules = self.game if isinstance(self.game, Game) else self.interpreter.call(self.game, **self.arguments)
-            if not isinstance(rules, Game):
-                raise Unfollowed(
-                    f"the game gives a {kind_of(rules)}, and no chain by from_rules, from_play or from_rates"
-                )
-        if rules.key and rules.until is None:  # whether a state stays put is then decided before the key
+        rules = lifted_rules(self.game) if isinstance(self.game, Game) else rules_made_by(self.game, self.arguments)
+        if rules.key is not None and rules.until is None:  # whether a state stays put is then decided before the key
             raise Unfollowed("it has a key, and no until")
         _numbers(rules.start)
         return rules
 
     def is_ending(self, rules: Game, state: object) -> bool:
-        return self.interpreter.is_true(rules.until, state)
+        return is_true(rules.until, state)
 
     def keyed(self, rules: Game, state: object) -> Node:
         """Return the state that the game's key makes of this one, or the state itself if there is no key."""
         own = self._target(rules, state)  # checks its shape, since the key is proved only for the shape of the start
         if rules.key is None:
             return own
-        if isinstance(image := self.interpreter.asked(rules.key, state), str) != isinstance(state, str):
+        if isinstance(image := asked(rules.key, state), str) != isinstance(state, str):
             raise Unfollowed("its key merges a text with a state that is none")
         return self._target(rules, image)
 
     def moves(self, rules: Game, state: object) -> list[SymbolicMove]:
         return [
             SymbolicMove(self.keyed(rules, target), probability, guard, reward, spans)
-            for target, probability, reward, guard, spans in offers_from(self.interpreter, rules, state)
+            for target, probability, reward, guard, spans in offers_from(rules, state)
         ]
 
     def _target(self, rules: Game, target: object) -> Node:
@@ -235,13 +238,13 @@ def read_game(
     reader = _GameReader(game, {item: SymbolicNumber(name(item), item not in real) for item in parameters}, paths)
     outer = paths.every_way(reader.rules)
     if len({(_shape(r.start), r.until is None, r.key is None, r.form == "rates") for _, r in outer}) > 1:
-        paths.require(FALSE, "the game has states of different shapes for different parameters")
+        paths.require(FALSE, "the game has states of different shapes for different parameters", (assume,))
         outer = []
     at_first = list(paths.needs)
     if not outer:
         return Reading(None, (at_first, [], []))
     like = outer[0].result
-    variables = state_names(_wanted_names(like, reader.interpreter), [*parameters, *paths.indices])
+    variables = state_names(_wanted_names(like.move, like.start), [*parameters, *paths.indices])
     paths.taken.update(variables)
     here = Node("tuple", tuple(map(name, variables)))
     state = with_leaves(like.start, (SymbolicNumber(part, is_whole=True) for part in here.args))

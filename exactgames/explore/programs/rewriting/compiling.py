@@ -54,7 +54,7 @@ def _definitions(source: str) -> dict[tuple[str, int], list[Definition]]:
     return found
 
 
-def _compiled(node: Definition, like: CodeType) -> CodeType:
+def compiled_like(node: Definition, like: CodeType) -> CodeType:
     """The function alone, in surroundings that give it the same free variables and the same class for private names."""
     names = like.co_qualname.split(".")
     classes = [name for name, following in itertools.pairwise(names) if "<" not in name and following != "<locals>"]
@@ -75,13 +75,17 @@ def _compiled(node: Definition, like: CodeType) -> CodeType:
     return next(code for code in nested_code(made) if code.co_name in (OURS, "<lambda>"))
 
 
+def written_as(code: CodeType, module_globals: dict[str, object]) -> list[Definition]:
+    """Return the definitions in the code's source that have its name and first line."""
+    return _definitions(source_of(code.co_filename, module_globals)).get((code.co_name, code.co_firstlineno), [])
+
+
 def definition_of(function: FunctionType) -> Definition | None:
     code = function.__code__
     for _ in range(2):
-        source = source_of(code.co_filename, function.__globals__)
-        for node in _definitions(source).get((code.co_name, code.co_firstlineno), ()):
+        for node in written_as(code, function.__globals__):
             try:
-                if instructions_of(_compiled(node, code)) == instructions_of(code):
+                if instructions_of(compiled_like(node, code)) == instructions_of(code):
                     return node
             except SyntaxError:  # as when it was edited
                 continue
@@ -116,7 +120,7 @@ def rewritten(function: FunctionType, plan: Plan, hooks: object) -> CodeType | N
         if scope.is_one_of(call.func, eval, exec) or (scope.is_one_of(call.func, locals, vars, dir) and not call.args):
             return None
     Statements(scope, plan).function(node)
-    made = _compiled(node, code)
+    made = compiled_like(node, code)
     if made.co_freevars != code.co_freevars:
         return None
     return _with_hooks(made.replace(co_name=code.co_name, co_qualname=code.co_qualname), hooks, plan)
@@ -147,7 +151,7 @@ def returning_pairs(function: FunctionType) -> FunctionType:
     for part in list(own_nodes(node)):
         if isinstance(part, ast.Return) and part.value:
             part.value = _as_pairs(part.value)
-    if (made := _compiled(node, code)).co_freevars != code.co_freevars:
+    if (made := compiled_like(node, code)).co_freevars != code.co_freevars:
         return function
     copied = FunctionType(made, function.__globals__, code.co_name, function.__defaults__, function.__closure__)
     copied.__kwdefaults__ = function.__kwdefaults__
