@@ -23,7 +23,6 @@ from exactgames.explore.guards.growth import Overgrown
 from exactgames.explore.programs.found import Found
 from exactgames.explore.programs.growth import Outgrown, Unending
 from exactgames.explore.programs.invocation import Invocation
-from exactgames.explore.programs.result_ranges import known_of, returned
 from exactgames.explore.programs.rewriting.plan import Plan
 from exactgames.explore.programs.search import Search
 from exactgames.explore.tracing.opaque import look_at
@@ -187,8 +186,9 @@ class Solving:
         if not found.beyond:
             law, data = result_law(found)
             return Distribution(law, cache(lambda: chain_of(data())))
-        function, args, kwargs, _, _ = self._call
-        known = returned(function, map(known_of, args), {name: known_of(value) for name, value in kwargs.items()})
+        from exactgames.reasoning.reading.regions import known_of_result
+
+        known = known_of_result(self._call, self._select)
         cut = partial_law(found, known)
         if whole is None:
             return Distribution(cut)

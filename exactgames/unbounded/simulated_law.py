@@ -16,11 +16,11 @@ from exactgames.analysis.distribution.results import EndingValue, as_number
 from exactgames.analysis.narrowing import DEFAULT_DIGITS, finished
 from exactgames.chain.moves import State, UserFunction
 from exactgames.errors import ExactGamesError, LimitError
-from exactgames.explore.programs.result_ranges import Known
 from exactgames.explore.programs.rewards import own_holes
 from exactgames.explore.programs.shapes import ProgramShape, Shapes
 from exactgames.explore.programs.templates import Looked
 from exactgames.explore.tracing.commands import Command, Vector
+from exactgames.explore.tracing.ranges import Known
 from exactgames.explore.tracing.terms import Affine, Term, value_of
 from exactgames.numbers.types import Scalar
 from exactgames.reasoning.reading.commands import NotASum, rewards_of
@@ -155,7 +155,7 @@ class UnboundedLaw(PartialLaw):
         return finished(PartialLaw.answer(law, question, digits), digits)
 
     def _plain(self) -> PartialLaw:
-        return PartialLaw(self.seen, self.ended, self.beyond, self.known, self.reason)
+        return PartialLaw(self.seen, self.ended, self.beyond, self.known, self.reason, rarity=self.rarity)
 
     def derived(self, seen: Law, known: Known, function: UserFunction | None = None) -> PartialLaw:
         whole = function and self.whole.mapped(function)

@@ -8,7 +8,9 @@ import pytest
 import sympy
 
 import exactgames as eg
-from exactgames.explore.programs.result_ranges import Range, known_of, returned
+from exactgames.explore.programs.invocation import Invocation
+from exactgames.explore.tracing.ranges import Range
+from exactgames.reasoning.reading.regions import known_of_result
 
 
 def tennis(p=0.6):
@@ -145,5 +147,5 @@ def shadowed(len=lambda _: -1):
     ],
 )
 def test_what_the_code_shows_of_a_result(function, arguments, is_count):
-    known = returned(function, map(known_of, arguments))
+    known = known_of_result(Invocation(function, arguments, {}, {}, False), None)
     assert (isinstance(known, Range) and known.low >= 0) == is_count

@@ -14,7 +14,7 @@ from exactgames.analysis.distribution.listed import ListedLaw
 from exactgames.analysis.narrowing import DEFAULT_DIGITS, finished, is_wide
 from exactgames.chain.moves import UserFunction
 from exactgames.errors import UndefinedError
-from exactgames.explore.programs.result_ranges import Known, Range
+from exactgames.explore.tracing.ranges import Known, Range
 from exactgames.linalg.solver import Accuracy
 from exactgames.numbers.bounds import AtLeast, Bounds, Undecided, between, ends_of
 from exactgames.numbers.display import at_most_text
@@ -41,6 +41,7 @@ class PartialLaw:
     reason: str
     cure: str = "If it is never negative, map(lambda value: max(value, 0)) says so."
     accuracy: Accuracy | None = None  # to which the moments of `seen` are bounded, where exact ones would be slow
+    rarity: int = 1  # Before any condition, the chance of going beyond was at least 1 over 2 to this power.
     is_symbolic = False
 
     @property
@@ -120,8 +121,10 @@ class PartialLaw:
         """Return bounds on a moment. Games that go beyond may never end and add nothing, so 0 counts as a value."""
         self.require_ordered_infinity()
         below, above = ends_of(self.ended * self._summed.moment(k) if k else 1)
-        low, high = self.known if isinstance(self.known, Range) else (-math.inf, math.inf)
-        powers = [0, low**k, high**k] if k else [0]
+        known = self.known if isinstance(self.known, Range) else Range()
+        powers = [0, known.low**k, known.high**k] if k else [0]
+        if k and self._grows:
+            return self._by_growth(k, min(powers) >= 0)
         if min(powers) == -math.inf:
             raise UndefinedError(
                 f"The {'mean' if k == 1 else 'moment'} cannot be bounded: games with a chance of "
@@ -131,10 +134,23 @@ class PartialLaw:
         least = below + self.beyond * min(powers)
         return AtLeast(least) if max(powers) == math.inf else between(least, above + self.beyond * max(powers))
 
+    @property
+    def _grows(self) -> bool:
+        """Whether the value has no bound, but its moments do."""
+        return isinstance(self.known, Range) and bool(self.ended and self.known.size and self.known.size.degree)
+
+    def _by_growth(self, k: int, is_positive: bool) -> Bounds:
+        """By Hölder's inequality, an event adds at most twice its chance times the norm of the order `rarity`."""
+        factor, degree = self.known.size  # type: ignore[union-attr,misc]
+        low, high = ends_of(self._summed.moment(k))
+        most = 2 * factor**k * (self.rarity * k * degree + 1) ** (k * degree) + max(-low, high)
+        error = most * self.beyond / self.ended
+        return between(low * self.ended if is_positive else low - error, high + error)
+
     def variance(self) -> Scalar:
         """Return bounds on the variance, which is at least the variance within any event times that event's chance."""
         self.require_ordered_infinity()
-        if isinstance(self.known, Range) and math.isfinite(self.known.high - self.known.low):
+        if isinstance(self.known, Range) and self.known.size and (self.ended or not self.known.size.degree):
             low, high = ends_of(self.moment(2) - self.moment(1) ** 2)
             return between(max(low, mpq(0)), high)
         return AtLeast(self.ended * max(0, ends_of(variance(self._summed))[0]))

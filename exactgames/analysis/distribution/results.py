@@ -35,9 +35,9 @@ from exactgames.chain.parts import walk
 from exactgames.errors import ArgumentError, UndefinedError, brief
 from exactgames.explore.exploration import explored
 from exactgames.explore.programs.found import Found
-from exactgames.explore.programs.result_ranges import Known
 from exactgames.explore.programs.rewards import Amounts, Payments, Transfers, own_holes
 from exactgames.explore.programs.templates import Hole, Looked, Template
+from exactgames.explore.tracing.ranges import Known
 from exactgames.explore.tracing.terms import Affine, Amount
 from exactgames.explore.weights import FloatReader
 from exactgames.linalg.rows import Row, each_value
@@ -385,4 +385,5 @@ def partial_law(found: Found, known: Known) -> PartialLaw:
         if size >= len(found.moves) or beyond * 10**PARTIAL_DIGITS < 1 or is_mostly_rare:
             break
     results = {end: EndingValue(template, own_holes(len(template.holes))) for end, template in part.results.items()}
-    return PartialLaw(law_of(games, results, is_given=True), games.chance(results), beyond, known, found.reason)
+    seen, rarity = law_of(games, results, is_given=True), int(1 / mpq(beyond or 1)).bit_length()
+    return PartialLaw(seen, games.chance(results), beyond, known, found.reason, rarity=rarity)

@@ -19,8 +19,8 @@ from exactgames.chain.parts import named_parts
 from exactgames.chain.strict_equality import likeness
 from exactgames.errors import ArgumentError, ExactGamesError, ProbabilityError, UndefinedError, brief, nearest
 from exactgames.explore.guards.generators import GeneratorWatch
-from exactgames.explore.programs.result_ranges import part_known, returned
 from exactgames.explore.reach import Reach
+from exactgames.explore.tracing.ranges import image, part_known
 from exactgames.explore.weights import FloatReader, require_one_sign
 from exactgames.linalg.solver import Method
 from exactgames.numbers.as_meant import meaning
@@ -130,7 +130,7 @@ def mapped(law: Law, function: UserFunction, name: str = "map") -> Law:
     require_function(name, function, "lambda value: value // 2")
     if isinstance(law, PartialLaw):
         checked = partial(_result, name, function) if _takes_stand_ins(function) else None
-        return law.derived(mapped(law.seen, function, name), returned(function, [law.known]), checked)
+        return law.derived(mapped(law.seen, function, name), image(function, law.known) if checked else None, checked)
     if (unlisted := _unlisted(law, function)) and (made := unlisted.mapped(partial(_result, name, function))):
         return made
     source = listed(law, name)

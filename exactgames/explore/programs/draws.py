@@ -146,6 +146,8 @@ class Draws(ExactRandom):
     def unit(self) -> Linear | float:
         if self.digits is not None:
             return next(self.digits, None) or self.runner.mismatch()
+        if self.runner.late.is_vague:
+            return self.runner.late.vague()  # type: ignore[return-value]
         self.uniforms.append(draw := self._new_uniform())
         return draw
 

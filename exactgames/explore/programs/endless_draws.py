@@ -2,6 +2,9 @@
 
 Each likely value gets a weight that is a little below its chance. What is left over is never shared out among them.
 Those games count as unexplored, so every answer is given as bounds.
+
+Either law is Poisson's with a fixed mean or one from a gamma law. So its m-th moment is at most ``(m * scale)**m``,
+where the *scale* is its mean plus its variance over its mean.
 """
 
 from collections.abc import Callable

@@ -55,6 +55,7 @@ from exactgames.explore.replay.uniform import WHOLE, Linear, Uniform
 from exactgames.explore.tracing.coded import LONGEST_CODED, Coded, Codes
 from exactgames.explore.tracing.opaque import is_stand_in
 from exactgames.explore.tracing.quotients import Quotient
+from exactgames.explore.tracing.ranges import Vague
 from exactgames.explore.tracing.reals import Total
 from exactgames.explore.tracing.tracers import TRACED, Tracer, specimen
 from exactgames.numbers.reading import is_sympy
@@ -250,7 +251,7 @@ class Freezer:
             decks.card_type: self._card,
         }
         self._parts |= {kind: kind.parts for kind in (Deck, UnreadField, RangeDraw, UnreadChoice, Blank, Cells)}
-        self._parts |= {kind: kind.parts for kind in (Coin, Quotient, Many, Spent, Unshifted, *KINDS)}
+        self._parts |= {kind: kind.parts for kind in (Coin, Vague, Quotient, Many, Spent, Unshifted, *KINDS)}
         self._parts |= dict.fromkeys(_IN_SEQUENCE, self._to_come)
         self._being_read: list[tuple[object, int]] = []
         self._tangled: dict[Tangle, list[int]] = {}  # the places of the draws that have been met

@@ -16,6 +16,9 @@ from threading import get_ident
 from types import BuiltinFunctionType, FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
+from gmpy2 import mpq
+
+from exactgames.errors import LimitError
 from exactgames.explore.programs.draws import CARD, FEW_ORDERS, SIDE
 from exactgames.explore.programs.freezing import Label
 from exactgames.explore.programs.rewriting.plan import Operator
@@ -25,6 +28,7 @@ from exactgames.explore.programs.stand_ins.late import Blank, Options, RangeDraw
 from exactgames.explore.programs.symmetry.hopes import as_a_draw, real_draw
 from exactgames.explore.replay.trail import Rerun
 from exactgames.explore.tracing.opaque import Opaque, is_stand_in
+from exactgames.explore.tracing.ranges import Judge, Vague
 from exactgames.explore.tracing.tracers import Tracer, specimen
 
 if TYPE_CHECKING:
@@ -88,9 +92,12 @@ class LateDraws:
 
     def __init__(self, runner: "Runner") -> None:
         self._runner, self._draws, self._plan = runner, runner.draws, runner.plan
-        self._given_up: set[tuple[type, Hashable]] = set()
+        self._given_up: set[tuple[object, Hashable]] = set()
         self._is_hopeless = self._sums_in_loops = False
         self.are_slots = False  # as in a proof, where a range may have any length
+        self.takes_endless = False  # draws for slots too
+        self.largest_scale = mpq(0)  # of those
+        self.is_vague = self.has_been_vague = False  # so that a uniform draw may be any number
         self._many: set[Hashable] = set()  # the sites that have had many draws unread at once
         self._options: dict[Hashable, Options] = {}
         self.script: Mapping[int, object] = {}  # by call, while the untouched program is played
@@ -111,7 +118,7 @@ class LateDraws:
         self._ways: dict[Hashable, int] = {}  # of the unread draws of each site
         self._read: dict[int, int] | None = None
 
-    def give_up(self, kind: type, site: Hashable) -> NoReturn:
+    def give_up(self, kind: object, site: Hashable) -> NoReturn:
         self._given_up.add((kind, site))
         self._runner.learn()
 
@@ -145,9 +152,10 @@ class LateDraws:
         if name in _OF_NAMES or (options and name != "choices"):
             return NOW
         if name in _UNIFORM:
-            return NOW if given or (Coin, site) in self._given_up else Coin(self, site, self._draws.unit())  # type: ignore[arg-type]
+            is_a_coin = not (given or self.is_vague or (Coin, site) in self._given_up)
+            return Coin(self, site, self._draws.unit()) if is_a_coin else NOW  # type: ignore[arg-type]
         if self.are_slots:
-            return self._from_a_slot(*ends) if ends and ends[0] < ends[1] else NOW
+            return self._from_a_slot(site, *ends, ends[0]) if ends and ends[0] < ends[1] else NOW
         least = 1 if is_keen else MANY_NUMBERS + 2
         if ends and (RangeDraw, site) not in self._given_up and ends[1] - ends[0] >= least:
             self._ranges[call] = ends
@@ -180,10 +188,27 @@ class LateDraws:
             return symmetry.whole_number(site, range(*ends))
         return (form := as_a_draw(name, given, options)) and symmetry.draw(site, *form)
 
-    def _from_a_slot(self, first: Any, beyond: Any) -> object:
+    def _from_a_slot(self, site: Hashable, *numbers: Any) -> object:
         """Stop at a state whose last number is the value of the draw. Its reader gives that each value in turn."""
-        self._draws.offer_to_stop(held := [SPAN, first, beyond, first])
-        return held[-1]
+        if (SPAN, site) in self._given_up:
+            return NOW
+        must_stop = self._runner.has_arrived
+        self._draws.offer_to_stop(held := [SPAN, *numbers])
+        return self.give_up(SPAN, site) if must_stop else held[-1]
+
+    def endless(self, scale: mpq) -> object:
+        """Return what a draw from a law with no bound gives, if that is a slot. Its `scale` bounds its moments."""
+        if not (self.takes_endless and self._runner.ledger.is_open()):
+            return NOW
+        self.largest_scale = max(self.largest_scale, scale)
+        return self._from_a_slot(self._runner.call_site(), 0)
+
+    def vague(self) -> Vague:
+        def look() -> NoReturn:
+            self._draws.refuse(LimitError("The game needs the value of a uniform draw."))
+
+        self.has_been_vague = True
+        return Vague(Judge(lambda draw: self.is_below(draw, 1, 1), look, narrows=False))
 
     def _scripted(self, name: str, given: tuple[Any, ...], options: Mapping[str, Any]) -> object:
         """Return what the untouched program gets. Its call must be able to give that."""

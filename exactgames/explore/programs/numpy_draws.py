@@ -10,6 +10,7 @@ from gmpy2 import mpq
 
 from exactgames.explore.programs import endless_draws
 from exactgames.explore.programs.draws import RUN_STEPS, Draws
+from exactgames.explore.programs.late_draws import NOW
 from exactgames.explore.programs.stand_ins.histories import Array, History
 from exactgames.explore.programs.stand_ins.iterators import Count
 from exactgames.explore.programs.uniform_arrays import of_floats
@@ -151,31 +152,37 @@ class NumpyDraws:
             self._draws.offer_to_stop(("geometric", p, trials))
         return trials.latest
 
-    def _endless(self, law: Callable[..., dict[int, int]], size: Size, mean: Given, *parameters: Given) -> object:
-        """Return one draw or an array from a law with no bound. `mean` gives its mean from the parameters."""
+    def _endless(self, law: Callable[..., dict[int, int]], size: Size, spread: Given, *parameters: Given) -> object:
+        """Return one draw or an array from a law with no bound. `spread` gives its mean and its variance over that."""
         draws = self._draws
+
+        def exactly(given: Given) -> list[Any]:
+            exact: list[Any] = list(map(draws.floats.number, given))
+            if not all(type(x) is mpq for x in exact) or min(exact) < 0 or not spread(*exact)[0] >= 0:
+                raise ValueError("its parameters must be numbers, and in range")
+            return exact
 
         def draw(*given: Given) -> object:
             if choice := draws.replay(asked := (law.__name__, *given)):
                 value = choice.taken
             else:
-                exact: list[Any] = list(map(draws.floats.number, given))
-                if not all(type(x) is mpq for x in exact) or min(exact) < 0 or not mean(*exact) >= 0:
-                    raise ValueError("its parameters must be numbers, and in range")
-                draws.require_few(int(mean(*exact)), 100 * RUN_STEPS)
+                draws.require_few(int(spread(*(exact := exactly(given)))[0]), 100 * RUN_STEPS)
                 weights = law(*exact, draws.tail_bits)
                 value = draws.branch(law.__name__, asked, [*weights], [*weights.values()], 2**draws.tail_bits)
             if value == endless_draws.LEFT_OVER:
                 draws.runner.go_beyond()
             return value if size is None else np.int64(value)
 
+        is_single = draws.runner.late.takes_endless and size is None and not any(map(np.ndim, parameters))
+        if is_single and (slot := draws.runner.late.endless(sum(spread(*exactly(parameters))))) is not NOW:
+            return slot
         return self._each(law.__name__, size, np.int64, draw, *parameters)
 
     def poisson(self, lam: Given = 1.0, size: Size = None) -> object:
-        return self._endless(endless_draws.poisson, size, lambda mean: mean, lam)
+        return self._endless(endless_draws.poisson, size, lambda mean: (mean, 1), lam)
 
     def negative_binomial(self, n: Given, p: Given, size: Size = None) -> object:
-        return self._endless(endless_draws.negative_binomial, size, lambda n, p: n * (1 - p) / p, n, p)
+        return self._endless(endless_draws.negative_binomial, size, lambda n, p: (n * (1 - p) / p, 1 / p), n, p)
 
     def multinomial(self, n: int, pvals: Given, size: Size = None) -> object:
         """numpy takes the last chance to be whatever the others leave."""

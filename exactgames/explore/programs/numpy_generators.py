@@ -4,8 +4,10 @@ Each has just the methods of its real class. `numpy_draws` lists the ways in whi
 put to numpy itself, so that one which numpy rejects is rejected here, with numpy's own error.
 """
 
+import sys
 from collections.abc import Callable, Mapping
 from functools import partial
+from types import MethodType
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, cast
 
 import numpy as np
@@ -66,6 +68,26 @@ class NumpyGenerators:
             if str(getattr(real, "__module__", "")).startswith("numpy"):
                 make = patches.in_a_run(real, partial(self.made, kind))
                 patches.patch(module, name, class_like(real, make, self._classes[kind]) if name[0].isupper() else make)
+        if stats := sys.modules.get("scipy.stats"):
+            laws: Any = sys.modules[stats.rv_discrete.__module__]
+            find = laws.check_random_state  # which gives its generator to each law that is frozen
+            patches.patch(laws, "check_random_state", patches.in_a_run(find, lambda x: patches.replacement(find(x))))
+            self._patch_law(stats.poisson, ("mu",), self._draws.poisson, shared)
+            self._patch_law(stats.nbinom, ("n", "p"), self._draws.negative_binomial, shared)
+
+    def _patch_law(self, law: Any, names: tuple[str, ...], ours: Function, shared: StandIn) -> None:
+        """Take a single draw from one of scipy's laws directly, since scipy would pass it through an array."""
+        real = unpatched(law.rvs)
+
+        def rvs(*given: object, **options: object) -> object:
+            values: dict[str, Any] = dict(zip(names, given)) | options
+            is_single = len(given) + len(options) == len(names) and values.keys() == {*names}
+            if is_single and all(type(x) in (int, float) and x > 0 for x in values.values()):
+                return ours(*map(values.get, names))
+            return real(*given, **options)  # type: ignore[operator]
+
+        draw = self._patches.drawing(f"scipy {law.name}", lambda _, *x, **y: real(*x, **y), rvs, NUMPYS)  # type: ignore[operator]
+        self._patches.patch(law, "rvs", MethodType(draw, shared))
 
     def standing_for(self, real: object) -> StandIn:
         keep = self._runner.keep

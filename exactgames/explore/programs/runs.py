@@ -218,6 +218,13 @@ class Runner:
         self.has_stand_ins = not self.plan.is_nosy
         self.freezer.codes = Codes() if self.plan.seeks_structure else None
 
+    def take_all_for_slots(self, endless_draws: bool = False) -> None:
+        """Make a slot of each whole number, each place in a range, each draw from one, and any `endless_draws` too."""
+        self.slots.takes_all = self.late.are_slots = True
+        self.late.takes_endless = endless_draws
+        for number, loop in enumerate(self.plan.loops):
+            self.hooks.stops[number] |= loop.counter is not None
+
     def is_in_run(self) -> bool:
         return self.thread == get_ident()
 

@@ -106,6 +106,12 @@ class ProgramShape(Shape):
         return numbers
 
     @property
+    def span(self) -> list[int]:
+        """The slots of a draw that the shape is within: those of its ends, if it has any, and that of its value."""
+        holders = [hole.site.parent for hole in self.holes]
+        return [k for k, own in enumerate(holders) if own and own.kind is list and not own.parent and not own.place]
+
+    @property
     def line(self) -> str:
         return str(self._label[0])
 

@@ -157,7 +157,7 @@ class Passes:
 
     def _onward(self, part: str, place: Place) -> Iterator[tuple[Node, Place, Sequence[Term], Place]]:
         paths, places, share = Paths(self._reasoner, self._facts(part), ()), [place], number(1)
-        if span := self._program.span_of(place.shape):
+        if span := place.shape.span:
             first, size = place.values[span[0]], simplified(minus(place.values[span[1]], place.values[span[0]]))
             if size.op != "number" or size.value > MOST_STATES:
                 raise NoPasses("it draws from a range whose length varies")

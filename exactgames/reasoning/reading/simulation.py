@@ -82,11 +82,6 @@ class SymbolicProgram:
         loop = self.loop_at(place.shape)
         return bool(loop and loop.is_open) or any(free_names(place.values[k]) for k in self.counter(place.shape))
 
-    def span_of(self, shape: ProgramShape) -> list[int]:
-        """Return the slots of the ends and of the value of a draw from a range, if the shape is within one."""
-        held = [k for k, (_, site, _) in enumerate(shape.holes) if site.parent and site.parent.kind is list]
-        return [slot for slot in held if (own := shape.holes[slot].site.parent) and not own.parent and not own.place]
-
     def moves(self, paths: Paths, place: Place) -> tuple[Command, list[tuple[Node, Place]]]:
         """Return the command of a state on this path, and the chance and the target of each of its moves."""
         shapes = self.teacher.shapes
@@ -96,7 +91,7 @@ class SymbolicProgram:
         if any(update.note for update in command.updates):
             raise Unfollowed("it sorts many dice")
         for shape, _, _ in command.updates:
-            if unkept := {*self.span_of(shape)} - shape.kept:
+            if unkept := {*shape.span} - shape.kept:
                 self.teacher.keep(shape, unkept)
         targets = [Place(shape, [node_of(term, place.values) for term in terms]) for shape, terms, _ in command.updates]
         return command, list(zip(chances_of(command, place.values), targets))
@@ -113,7 +108,7 @@ class SymbolicProgram:
         raise Unfollowed("it loops too often")
 
     def _drawn(self, paths: Paths, place: Place) -> Place:
-        if not (span := self.span_of(place.shape)):
+        if not (span := place.shape.span):
             return place
         values = list(place.values)
         first, size = values[span[0]], simplified(minus(values[span[1]], values[span[0]]))
@@ -161,10 +156,10 @@ def _search(call: Invocation, setting: Setting, example: Mapping[str, mpq]) -> I
         runner.keep(judge)
         if setting.real and not search.program.reach.names.isdisjoint(("type", "__class__")):
             raise Unfollowed("it asks for the type of a value, which may be a real parameter")
-        runner.slots.takes_all = runner.late.are_slots = True
+        runner.take_all_for_slots()
         for number_, loop in enumerate(plan.loops):
             is_entry = loop.is_function and code is not None and loop.holds(code.co_filename, _first_line(code, loop))
-            runner.hooks.stops[number_] |= is_entry or loop.counter is not None
+            runner.hooks.stops[number_] |= is_entry
         try:
             yield search
         finally:
