@@ -123,6 +123,7 @@ NAMES = {
         "n", "n", "len(seen)", "len(set(drawn))", "max(table)", "table.count(0)", "tuple(sorted(tally.values()))",
         "len(drawn) != len(set(drawn))", "any(c >= 3 for c in table)", "sum(c == 1 for c in tally.values())",
         "max(Counter(drawn).values(), default=0)", "sum(drawn.count(y) > 1 for y in drawn)", "all(table)",
+        "len(seen & set(drawn))", "len(seen - set(drawn))", "len(seen.intersection(drawn))", "!len({0, 1} & seen)",
         "len({y for y in drawn if drawn.count(y) == 2})", "sum(1 for y in range(4) if y in seen)", "!(last, 0)",
         "!sum(seen)", "!tuple(table)", "!sum(drawn)", "!len(seen) == 3 and 0 in seen",
         "![c for c in table if c][:1] == [2]",
@@ -231,6 +232,60 @@ DICE = {
     ],
     "result": ["n", "n > 4", "n % 3"],
 }  # fmt: skip
+SORTED_HANDS = {
+    "program": ["def play():\n    deck = <:deck:>\n    <:deal:>\n    <:sort:>\n    return <:test:>, <:test:>"],
+    "deck": [
+        "[(r, s) for r in range(3) for s in 'ab']", "[[r, s] for s in 'ab' for r in (3, 1, 2)]",
+        "[(r, s) for r in (1, 2) for s in 'abc']", "![(r, 'ab'[r % 2]) for r in range(6)]",
+        "![(r % 3, 'ab'[r > 3]) for r in range(6)]",
+    ],
+    "deal": [
+        "hand = random.sample(deck, 4)", "random.shuffle(deck)\nhand = deck[:4]",
+        "!hand = [*random.sample(deck, 3), deck[1]]",
+        "!hand = random.sample(deck[::2], 2) + random.sample(deck[1::2], 2)",
+        "!hand = random.sample(deck, 4)\nif hand[0][1] == 'a':\n    hand.reverse()",
+    ],
+    "sort": [
+        "hand.sort()", "hand = sorted(hand)", "hand = sorted(hand, reverse=True)", "hand.sort(key=lambda c: c[0])",
+        "hand.sort(key=lambda c: c[1], reverse=True)", "hand = sorted(hand, key=lambda c: (c[1], -c[0]))",
+        "!same = hand\nsame.sort(key=lambda c: c[0] / 2)",
+    ],
+    "test": [
+        "hand[0][0] == hand[1][0]", "hand[3][0] - hand[0][0]", "hand[2][0]", "len({c[0] for c in hand})",
+        "!hand[0][1]", "!hand[1][1] < hand[2][1]", "!hand[0][0] == 1 and hand[3][1]", "!hand[1] == deck[0]",
+    ],
+}  # fmt: skip
+TEXTS = {
+    "program": ["def play():\n    hand = random.sample(<:deck:>, 3)\n    return <:test:>, <:total:>"],
+    "total": ["sum(<:count:> for c in hand)"],
+    "deck": [
+        "[f'{r} of {s}' for r in ('A', '10', 'K') for s in ('Red', 'Ash')]",
+        "!['A of Red', 'K of Red', 'A of Ash', 'K of Ash', '2 of Ash', 'The of Joker too']",
+    ],
+    "count": [
+        "'A' in c", "c.startswith('K')", "c.split()[0] == 'A'", "c.split(' of ')[1].lower() == 'red'", "c.count('A')",
+        "c[:2].strip().isdigit()", "c.split()[-1][0] in 'RJ'", "not c.endswith('h')", "!len(c.split())",
+    ],
+    "test": [
+        "len({c.split()[2] for c in hand})", "hand[0].upper()[0]", "[r for r, _, s in map(str.split, hand[:1])][0]",
+        "[s for r, s in [hand[1].split(' of ')]][0]", "hand[0].split()[0] == hand[1].split()[0]",
+        "!hand[2].split().pop()",
+    ],
+}  # fmt: skip
+RIVALS = {
+    "program": [
+        "def play():\n    a, b, c, d = (<:draw:>, <:draw:>, <:draw:>, <:draw:>)\n    days, n = [a, b, c, d], 0\n"
+        "    <:step:>\n    <:step:>\n    return n"
+    ],
+    "draw": ["random.randint(1, 6)", "random.randint(1, 6)", "random.randrange(6) + 1", "!random.randint(1, 5)"],
+    "day": ["a", "b", "c", "d"],
+    "step": [
+        "n = 2 * n + (<:day:> == <:day:>)", "n += (a != b) + 2 * (b != c) + 4 * (c != d) + 8 * (d != a)",
+        "for i in range(4):\n    for j in range(i):\n        n += days[i] == days[j]",
+        "for i in range(3):\n    if days[i] in days[i + 1 :]:\n        return -1 - i", "n += days.count(<:day:>)",
+        "n += <:day:> + 1 == <:day:> + 1", "!n += <:day:> < 3", "!n += <:day:> + 1 == <:day:>", "!n += <:day:>",
+    ],
+}  # fmt: skip
 
 
 @pytest.mark.parametrize(
@@ -238,11 +293,18 @@ DICE = {
     [
         (CARDS, lambda search: any(origin.fields for origin in search.runner.draws._origins.values())),
         (DICE, lambda search: len(search.runner.late._given_up) < 2),
+        (SORTED_HANDS, lambda search: any(search.runner.hooks.sorting._loops.values())),
+        (TEXTS, lambda search: any(origin.fields for origin in search.runner.draws._origins.values())),
     ],
-    ids=["cards", "dice"],
+    ids=["cards", "dice", "sorted hands", "texts"],
 )
 def test_late_draws(grammar, is_used):
     compare_with_enumeration(grammar, is_used)
+
+
+def test_draws_that_are_tested_for_equality():
+    with mock.patch("exactgames.explore.programs.symmetry.hopes.FEWEST_NAMES", 100):
+        compare_with_enumeration(RIVALS, lambda search: bool(search.runner.late._rivals))
 
 
 CELLS = {

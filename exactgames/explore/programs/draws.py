@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 from exactgames.explore.programs.stand_ins.decks import Dealt, Deck, Decks
 from exactgames.explore.programs.stand_ins.fields import CardWithFields
 from exactgames.explore.programs.stand_ins.histories import History
-from exactgames.explore.programs.stand_ins.piles import DeckOrigin
+from exactgames.explore.programs.stand_ins.piles import TOP, DeckOrigin
 from exactgames.explore.programs.symmetry.names import Name
 from exactgames.explore.reach import Reach
 from exactgames.explore.replay.kept_lists import refill
@@ -164,6 +164,9 @@ class Draws(ExactRandom):
 
     def _narrow(self, deck: Deck, options: Sequence[Dealt], counts: Sequence[Any]) -> Dealt:
         """Choose a pile for a card. Where the piles are names, one stands for all that are alike."""
+        if deck.origin.has_ties and options[0].pile not in deck.piles.parts[TOP]:
+            deck.origin.has_ties = False
+            self.runner.learn()
         if not deck.names:
             return self.deal_one(options, counts)
         if options[0].pile not in deck.names:

@@ -21,6 +21,7 @@ from exactgames.explore.programs.stand_ins.histories import Array, History, List
 from exactgames.explore.programs.stand_ins.iterators import VISIBLE, Passes
 from exactgames.explore.programs.stand_ins.late import Blank
 from exactgames.explore.programs.stand_ins.ledger import Hope, Reordering
+from exactgames.explore.programs.stand_ins.sorting import Sorting
 from exactgames.explore.programs.stand_ins.transcripts import Transcript, with_transcripts
 from exactgames.explore.programs.stand_ins.wording import Wording, joined
 from exactgames.explore.programs.symmetry.bags import KINDS
@@ -63,7 +64,7 @@ class Hooks:
 
     __slots__ = (
         "_handing_over", "_in_order", "_latest", "_owed", "_runner", "_unspelt", "arrays", "draws", "head",
-        "iterators", "late", "lists", "showing", "stops", "sums", "symmetry",
+        "iterators", "late", "lists", "showing", "sorting", "stops", "sums", "symmetry",
     )  # fmt: skip
 
     iter, next, joined = staticmethod(iter), staticmethod(next), staticmethod(joined)
@@ -73,7 +74,7 @@ class Hooks:
 
     def __init__(self, runner: "Runner", is_muted: bool) -> None:
         self._runner, self.draws, self.late = runner, runner.draws, runner.late
-        self.symmetry = runner.symmetry
+        self.symmetry, self.sorting = runner.symmetry, Sorting(runner)
         self.head: Callable[[int], None] = runner.head
         self.showing = runner.keep(Showing(runner, is_muted))
         self._owed: object = None

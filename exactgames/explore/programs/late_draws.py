@@ -24,7 +24,7 @@ from exactgames.explore.programs.freezing import Label
 from exactgames.explore.programs.rewriting.plan import Operator
 from exactgames.explore.programs.stand_ins.coins import Coin
 from exactgames.explore.programs.stand_ins.decks import NO_DECK, Dealt, FaceDown
-from exactgames.explore.programs.stand_ins.late import Blank, Options, RangeDraw, UnreadChoice
+from exactgames.explore.programs.stand_ins.late import Blank, Options, RangeDraw, Rivalry, UnreadChoice
 from exactgames.explore.programs.symmetry.hopes import as_a_draw, real_draw
 from exactgames.explore.replay.trail import Rerun
 from exactgames.explore.tracing.opaque import Opaque, is_stand_in
@@ -45,6 +45,7 @@ MANY_NUMBERS = 12  # a range with more is left undecided even in a small game
 MOST_OPTIONS = 1000
 MOST_AT_ONE_GO = 2000  # ways in which one move may turn draws up
 LONG_LIST = 6
+MOST_RIVALS = 100  # draws of one run that are tested for equality with each other
 
 _WHOLE = frozenset({int, Tracer})
 _PLAIN = frozenset({int, str, bool, float})
@@ -111,7 +112,8 @@ class LateDraws:
 
     def begin(self) -> None:
         self._calls = 0
-        self._ranges: dict[int, list[Any]] = {}
+        self._ranges: dict[int, RangeDraw] = {}
+        self._rivals: set[Rivalry] = set()
         self._choices: dict[int, Options] = {}
         self._names: dict[int, _Given] = {}
         self._blanks: list[Blank] = []
@@ -158,8 +160,8 @@ class LateDraws:
             return self._from_a_slot(site, *ends, ends[0]) if ends and ends[0] < ends[1] else NOW
         least = 1 if is_keen else MANY_NUMBERS + 2
         if ends and (RangeDraw, site) not in self._given_up and ends[1] - ends[0] >= least:
-            self._ranges[call] = ends
-            return RangeDraw(self, site, ends)
+            self._ranges[call] = RangeDraw(self, site, ends, [])
+            return self._ranges[call]
         if not is_keen:
             return NOW
         is_a_pick = name == "choice" and len(given) == 1 and self._plan.removes
@@ -231,6 +233,19 @@ class LateDraws:
             draw.look()
         choice = self._draws.replay(SIDE)
         return bool(choice.taken if choice else self._draws.by_counts(SIDE, (True, False), (below, above)))
+
+    def are_equal(self, draw: RangeDraw, one: Rivalry, other: Rivalry, size: int) -> bool:
+        self._rivals.update((one, other))
+        if len(self._rivals) >= min(size, MOST_RIVALS) or self._runner.ledger.thread != get_ident():
+            draw.look()
+        if choice := self._draws.replay(SIDE):
+            is_equal = choice.taken
+        else:
+            avoided = other.rivals_if_free(one) if len(other.apart) <= len(one.apart) else one.rivals_if_free(other)
+            left = size - (draw.look() if avoided is None else avoided)
+            is_equal = self._draws.by_counts(SIDE, (True, False), (1, left - 1))
+        one.note(other, is_equal)
+        return bool(is_equal)
 
     # Draws that wait until they are read
 
@@ -340,10 +355,10 @@ class LateDraws:
                 blank.look()
             del items[0]
             return None
-        if method.__name__ == "pop" and type(taken) is RangeDraw:
+        if method.__name__ == "pop" and type(taken) is RangeDraw and not taken._rivalry:
             is_any_place = [end + taken._shift for end in taken._ends] == [0, len(items)]
             if is_any_place and (blank := self._blank(items, taken._site)) is not None:
-                [call] = [call for call, ends in self._ranges.items() if ends is taken._ends]
+                [call] = [call for call, own in self._ranges.items() if own._ends is taken._ends]
                 card = self._picked(blank, call)
                 del self._ranges[call], items[0], blank._chosen[0]
                 taken._ends[:] = blank, blank  # so that any other use of the place is a look
@@ -355,7 +370,12 @@ class LateDraws:
     def script_for(self, sampler: "Sampler") -> dict[int, object]:
         """Return a value for each late draw of the game that has just ended. What is undecided is decided at random."""
         read = self._read or {}
-        script: dict[int, object] = {call: low + sampler.below(end - low) for call, (low, end) in self._ranges.items()}
+        script, places = dict[int, object](), dict[Rivalry, int]()  # the latter within the ranges
+        for call, draw in self._ranges.items():
+            (low, end), own = draw._ends, draw._rivalry[0].root if draw._rivalry else Rivalry()
+            while own not in places or places[own] in map(places.get, own.apart):
+                places[own] = sampler.below(end - low)
+            script[call] = low + places[own]
         for call, (values, weights, _) in self._choices.items():
             script[call] = values[read[call] if call in read else sampler.index(len(values), weights)]
         for blank in self._blanks:

@@ -275,6 +275,7 @@ class Expressions:
         makers = list, set, frozenset, dict, Counter, defaultdict, getattr(sys.modules.get("numpy"), "unique", dict)
         is_maker = self.plan.seeks_symmetry and self.scope.is_one_of(node.func, *makers)
         is_sum, method = self.scope.is_one_of(node.func, sum), getattr(node.func, "attr", "")
+        is_sorted = self.scope.is_one_of(node.func, sorted)
         is_known = not node.keywords and (self._is_hook(node.func) or self.scope.is_one_of(node.func, *_TAKE_TRACERS))
         if tool := next((name for name in VISIBLE if self.scope.is_one_of(node.func, getattr(itertools, name))), ""):
             callee = self.named(expression("hooks.visible[name]", name=ast.Constant(tool)))
@@ -293,6 +294,10 @@ class Expressions:
             elif method in ("pop", "remove"):
                 self.plan.removes |= method == "remove"
                 self.emit("f = hooks.late.taking(f)", f=callee)
+        if self.plan.seeks_symmetry and method == "sort" and not node.args:
+            self.emit("f = hooks.sorting.function(n, f)", f=callee, n=self.plan.new_list())
+        elif self.plan.seeks_symmetry and is_sorted and [*map(type, node.args)] == [ast.Name]:
+            self.emit("f = hooks.sorting.function(n, f, x)", f=callee, n=self.plan.new_list(), x=node.args[0].id)  # type: ignore[attr-defined]
         if is_maker and not node.keywords:
             self.emit("f = hooks.symmetry.maker(n, f)", f=callee, n=self.plan.new_list())
         given = [part for argument in (*node.args, *node.keywords) for part in ast.walk(argument)]

@@ -7,12 +7,13 @@ To compare one with a constant reads only the answer, so a game that looks for a
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
+from functools import partial
 from inspect import getattr_static
 from types import FunctionType, MethodType
 from typing import Any, NoReturn
 
 from exactgames.explore.programs.stand_ins.decks import DealtCard, FaceDown
-from exactgames.explore.programs.stand_ins.piles import TOP, Comparison, DeckOrigin, Field, key_of
+from exactgames.explore.programs.stand_ins.piles import TOP, DeckOrigin, Field, Further, key_of, text_method
 from exactgames.explore.programs.symmetry.names import Name
 from exactgames.explore.tracing.opaque import look_at
 from exactgames.explore.tracing.tracers import plain
@@ -21,6 +22,7 @@ from exactgames.runtime.usercode import is_users
 _PLAIN = frozenset({int, str, bool})
 _STORED = ("member_descriptor", "_tuplegetter")  # the kinds of attribute that run no code, beside those of a dict
 _MISSING = object()
+_OF_TEXTS = frozenset({"count", "endswith", "isalpha", "isdigit", "lower", "split", "startswith", "strip", "upper"})
 _BY_PLACE = tuple.__getitem__, str.__getitem__, list.__getitem__
 
 
@@ -31,7 +33,7 @@ def _comparing(name: str) -> Callable[["UnreadField", object], Any]:
     def compare(field: "UnreadField", other: object) -> object:
         if not (is_simple(type(other)) and all(is_simple(type(field._asked.of(x))) for x in _candidates(field._card))):
             field.look()
-        return _read(_field(field._card, Comparison(field._asked, getattr(operator, name)), other))
+        return _read(field._further(getattr(operator, name), other))
 
     return compare
 
@@ -48,13 +50,42 @@ class UnreadField(FaceDown):
         self._origin.require(self._asked)
 
     def parts(self) -> list[object]:
-        return [self._card, self._asked.operation.__name__, repr(self._asked.operand)]
+        return [self._card, repr(self._asked)]
+
+    def _further(self, operation: Callable[[Any, Any], object], operand: object) -> object:
+        return _field(self._card, Further(self._asked, operation), operand)
+
+    def _values(self) -> list[Any]:
+        """Return what it may be, where that is a text or what a method has made of one."""
+        values = list(map(self._asked.of, _candidates(self._card)))
+        is_new = getattr(self._asked.operation, "operation", self._asked.operation) is text_method
+        return values if {*map(type, values)} in ({str}, {list} if is_new else {str}) else self.look()
+
+    def __getattr__(self, name: str) -> object:
+        is_a_method = name in _OF_TEXTS and type(self._values()[0]) is str
+        return partial(_call_method, self, name) if is_a_method else self.look()
+
+    def __getitem__(self, place: object) -> object:
+        is_known = type(place := plain(place)) is int and self._values()
+        return self._further(operator.getitem, place) if is_known else self.look()
+
+    def __iter__(self) -> Iterator[object]:
+        [size, *others] = {*map(len, self._values())}
+        return self.look() if others else iter(tuple([self[place] for place in range(size)]))
 
     __lt__, __le__, __gt__, __ge__ = map(_comparing, ("__lt__", "__le__", "__gt__", "__ge__"))
     __eq__, __ne__ = map(_comparing, ("__eq__", "__ne__"))  # type: ignore[assignment]
 
     def __hash__(self) -> int:
         self.look()
+
+
+def _call_method(text: Any, name: str, *given: object, **options: object) -> object:
+    """Return what a method of a card or a field gives, where that is a text."""
+    if options or not _PLAIN.issuperset(map(type, given)):
+        look_at(text)
+    call = name, *given
+    return _read(text._further(text_method, call) if type(text) is UnreadField else _field(text, text_method, call))
 
 
 def _candidates(card: DealtCard) -> list[Any]:
@@ -108,6 +139,10 @@ def _operator(name: str) -> Callable[..., object]:
                 return _field(card, operator.getitem, place)
         elif name in ("__getitem__", "__len__", "__int__") and (method := _users_method(kind, name)):
             return method(card, *operands)
+        elif name == "__contains__" and kind in (str, tuple, list) and type(operands[0]) in _PLAIN:
+            parts = (part for item in _candidates(card) for part in item)
+            if _PLAIN.issuperset(map(type, parts)):
+                return _read(_field(card, operator.contains, operands[0]))
         elif operation and operands and kind in _PLAIN and type(operands[0]) is kind:
             return _read(_field(card, operation, operands[0]))
         return type(card).look(card)
@@ -116,8 +151,8 @@ def _operator(name: str) -> Callable[..., object]:
 
 
 def _read(value: object) -> object:
-    """Python itself takes the truth of what some operators give."""
-    if type(value) is UnreadField and value._asked.operation not in (operator.mod, operator.floordiv):
+    """Return a field, which is read if it is a truth value, since Python may ask for that in ways that are not seen."""
+    if type(value) is UnreadField and type(value._asked.of(_candidates(value._card)[0])) is bool:
         value.look()
     return value
 
@@ -128,6 +163,8 @@ class CardWithFields(DealtCard):
     def __getattribute__(self, name: str, value: object = None) -> Any:  # type: ignore[override]
         kind = type(_candidates(self)[0])
         member = getattr_static(kind, name, _MISSING)
+        if kind is str and name in _OF_TEXTS:
+            return partial(_call_method, self, name)
         if name.startswith("__") or kind.__module__ in ("builtins", "numpy") or _has_own_lookup(kind):
             look_at(self)
         if (
@@ -156,7 +193,7 @@ class CardWithFields(DealtCard):
         return iter(tuple([_field(self, operator.getitem, place) for place in range(len(items[0]))]))
 
     __getitem__, __len__, __int__ = map(_operator, ("__getitem__", "__len__", "__int__"))
-    __mod__, __floordiv__ = map(_operator, ("__mod__", "__floordiv__"))
+    __mod__, __floordiv__, __contains__ = map(_operator, ("__mod__", "__floordiv__", "__contains__"))
     __lt__, __le__, __gt__, __ge__ = map(_operator, ("__lt__", "__le__", "__gt__", "__ge__"))
     __eq__, __ne__ = map(_operator, ("__eq__", "__ne__"))  # type: ignore[assignment]
 

@@ -3,14 +3,14 @@
 import math
 import operator
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, NamedTuple, NoReturn, Protocol, Self
 
 from exactgames.explore.programs.stand_ins.decks import Deck, FaceDown
 from exactgames.explore.tracing.opaque import Opaque
 from exactgames.explore.tracing.trace import whole_bound
-from exactgames.explore.tracing.tracers import Tracer
+from exactgames.explore.tracing.tracers import Tracer, plain
 
 _WHOLE = (int, bool, Tracer)
 
@@ -22,6 +22,9 @@ class Decider(Protocol):
         """Decide on which side of a cut the draw lies, where there are so many numbers on each."""
 
     def note_compared(self) -> None: ...
+
+    def are_equal(self, draw: "RangeDraw", one: "Rivalry", other: "Rivalry", size: int) -> bool:
+        """Decide whether two draws from so many numbers are equal, which nothing has settled yet."""
 
     def turn_up(self, draw: "UnreadChoice") -> NoReturn: ...
 
@@ -40,28 +43,64 @@ def _comparison(is_inclusive: bool, answer_below: bool) -> Callable[["RangeDraw"
     return compare
 
 
+@dataclass(eq=False)
+class Rivalry:
+    """What is known of how one draw compares with others: that it is the `same` as one, or is `apart` from some."""
+
+    same: "Rivalry | None" = None
+    apart: dict["Rivalry", None] = field(default_factory=dict)
+
+    @property
+    def root(self) -> "Rivalry":
+        return self.same.root if self.same else self
+
+    def rivals_if_free(self, other: "Rivalry") -> int | None:
+        """Return how many values it must avoid, if those all differ and the other must avoid them too.
+
+        Then, whatever values all the other draws have, it is as likely to have that of the other as any that is left.
+        """
+        is_free = self.apart.keys() <= other.apart.keys() and all(
+            len(self.apart.keys() - rival.apart.keys()) == 1 for rival in self.apart
+        )
+        return len(self.apart) if is_free else None
+
+    def note(self, other: "Rivalry", is_equal: bool) -> None:
+        if not is_equal:
+            self.apart[other] = other.apart[self] = None
+            return
+        for rival in other.apart:
+            del rival.apart[other]
+            self.note(rival, is_equal=False)
+        other.same, other.apart = self, {}
+
+
 class RangeDraw(Opaque):
     """A whole number from a range, plus `_shift`. A comparison narrows the range, whose ends may be traced.
 
     `_ends` has the least number that it may be and the least that is too great. Its shifted copies share that list.
+    Instead, it may be tested for equality with other draws from the same range, which its `_rivalry` notes.
     """
 
-    __slots__ = ("_decider", "_ends", "_shift", "_site")
+    __slots__ = ("_decider", "_ends", "_rivalry", "_shift", "_site")
 
-    def __init__(self, decider: Decider, site: Hashable, ends: list[Any], shift: Any = 0) -> None:
-        self._decider, self._site, self._ends, self._shift = decider, site, ends, shift
+    def __init__(
+        self, decider: Decider, site: Hashable, ends: list[Any], rivalry: list[Rivalry], shift: Any = 0
+    ) -> None:
+        self._decider, self._site, self._ends, self._rivalry, self._shift = decider, site, ends, rivalry, shift
 
     def look(self) -> NoReturn:
         self._decider.give_up(RangeDraw, self._site)
 
     def parts(self) -> list[object]:
-        return [self._ends, self._shift]
+        return [self._ends, self._shift, *(own.root for own in self._rivalry)]
 
     def _is_below(self, bound: Any) -> bool:
         self._decider.note_compared()
         cut, (low, beyond) = bound - self._shift, self._ends
         if cut <= low or cut >= beyond:
             return bool(cut > low)
+        if self._rivalry:
+            self.look()
         is_below = self._decider.is_below(self, cut - low, beyond - cut)
         self._ends[is_below] = cut
         return is_below
@@ -69,7 +108,19 @@ class RangeDraw(Opaque):
     __lt__, __le__ = _comparison(False, True), _comparison(True, True)
     __ge__, __gt__ = _comparison(False, False), _comparison(True, False)
 
+    def _equals(self, other: "RangeDraw") -> bool:
+        self._decider.note_compared()
+        (low, beyond), others = ([plain(end) + draw._shift for end in draw._ends] for draw in (self, other))
+        if [low, beyond] != others:
+            self.look()
+        for draw in self, other:
+            draw._rivalry[:] = [draw._rivalry[0].root if draw._rivalry else Rivalry()]
+        [one], [rival] = self._rivalry, other._rivalry
+        return one is rival or (rival not in one.apart and self._decider.are_equal(self, one, rival, beyond - low))
+
     def __eq__(self, other: object) -> bool:
+        if type(other) is RangeDraw:
+            return self._equals(other)
         return other is not None and type(other) is not str and self >= other and self <= other
 
     def __ne__(self, other: object) -> bool:
@@ -84,7 +135,7 @@ class RangeDraw(Opaque):
     def __add__(self, amount: object) -> "RangeDraw":
         if type(amount) is not int:
             self.look()
-        return RangeDraw(self._decider, self._site, self._ends, self._shift + amount)
+        return RangeDraw(self._decider, self._site, self._ends, self._rivalry, self._shift + amount)
 
     def __sub__(self, amount: object) -> "RangeDraw":
         return self + (-amount if type(amount) is int else amount)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, NoReturn
 from exactgames.chain.strict_equality import likeness
 
 TOP = 0  # the pile that is the whole deck
-MOST_FIELDS = 4  # more come from asking with a variable
+MOST_FIELDS = 8  # more come from asking with a variable
 REMEMBERED_DECKS = 64
 
 
@@ -29,18 +29,23 @@ class Field(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """The operation of a field that only compares another, as in ``card.rank == 14``."""
+class Further:
+    """The operation of a field that asks more of another, as in ``card.rank == 14`` or ``card.split()[0]``."""
 
-    compared: Field
-    relation: Callable[[Any, Any], object]
+    first: Field
+    operation: Callable[[Any, Any], object]
 
     def __call__(self, item: object, operand: object) -> object:
-        return self.relation(self.compared.of(item), operand)
+        return self.operation(self.first.of(item), operand)
+
+
+def text_method(text: str, call: tuple[Any, ...]) -> object:
+    """Return what a method gives. The `call` has its name and then its arguments."""
+    return getattr(text, call[0])(*call[1:])
 
 
 def _whole(asked: Field) -> Field:
-    return asked.operation.compared if isinstance(asked.operation, Comparison) else asked
+    return asked.operation.first if isinstance(asked.operation, Further) else asked
 
 
 class Piles(NamedTuple):
@@ -82,6 +87,7 @@ class DeckOrigin:
     sees_identity: bool
     has_fields: bool  # and else any question turns the whole card up
     fields: list[Field] = field(default_factory=list)
+    has_ties: bool | None = None  # in hands that were sorted by the first field alone; None until that is tried
     _known: dict[bytes, Piles] = field(default_factory=dict)
 
     def require(self, asked: Field) -> NoReturn:
@@ -123,6 +129,8 @@ class DeckOrigin:
 def key_of(asked: Field, item: object) -> Hashable:
     """Return a key that two items share only if the program cannot tell their fields apart. An error has its own."""
     try:
-        return likeness(asked.of(item), changeable_apart=True)
+        value: Any = asked.of(item)
+        is_new = type(value) is list and getattr(asked.operation, "operation", asked.operation) is text_method
+        return likeness(tuple(value) if is_new else value, changeable_apart=True)
     except Exception:
         return object()

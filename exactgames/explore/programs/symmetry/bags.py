@@ -310,6 +310,35 @@ class SetBag(Bag):
     def __ne__(self, other: object) -> bool:
         return not self == other
 
+    def _sifted(self, other: Any, are_in: bool) -> "SetBag":
+        """Return the members that are in another set, or those that are not."""
+        is_a_set = type(other) in (set, frozenset) or (type(other) is SetBag and other._kind in (set, frozenset))
+        if self._kind not in (set, frozenset) or not is_a_set:
+            self.look()
+        others = SetBag(self._origin, other.each() if type(other) is SetBag else other)
+        if len({*map(type, map(real, self.each() + others.each()))}) > 1:  # which of two is kept would show
+            self.look()
+        return SetBag(self._origin, [member for member in self.each() if (member in others) is are_in], self._kind)
+
+    def __and__(self, other: object) -> "SetBag":
+        return self._sifted(other, True)
+
+    def __sub__(self, other: object) -> "SetBag":
+        return self._sifted(other, False)
+
+    def __rand__(self, other: object) -> "SetBag":
+        return self & other if type(other) is self._kind else self.look()
+
+    def __iand__(self, _: object) -> NoReturn:
+        self.look()
+
+    def intersection(self, other: Any) -> "SetBag":
+        members = (
+            other.each(0) if issubclass(type(other), Bag) else other if type(other) is set else _listed(self, other)
+        )
+        return self & SetBag(self._origin, members)
+
+    __isub__ = __iand__
     __hash__ = Bag.__hash__
 
     @property

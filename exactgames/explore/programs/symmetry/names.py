@@ -7,7 +7,7 @@ from exactgames.explore.tracing.opaque import Opaque, look_at
 from exactgames.explore.tracing.tracers import plain
 
 FEWEST_NAMES = 3
-MOST_FIXED = 4
+MOST_FIXED = 8
 
 
 def is_atom(value: object) -> bool:
