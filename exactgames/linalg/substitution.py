@@ -50,7 +50,7 @@ def substitute(
             return shared.finish()
         values = [mpq(value, over) for value, over in zip(values, shared.over)]
     for count, step in enumerate(steps[done:], done):
-        right = [sum((w * values[j] for j, w in rows[i].moves() if values[j]), b.at(i)) for i in members_of(step)]
+        right = [sum([w * x for j, w in rows[i].moves() if (x := values[j])], b.at(i)) for i in members_of(step)]
         if isinstance(step, int):
             divisor = rows[step].divisor
             if step in rows[step].targets:

@@ -8,6 +8,7 @@ from functools import wraps
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
 from exactgames.errors import ArgumentError, brief
+from exactgames.runtime.garbage import rarely_collected
 
 if TYPE_CHECKING:
     from exactgames.chain.chain import Chain
@@ -88,7 +89,7 @@ def locked(question: Callable[Concatenate[Owner, P], T]) -> Callable[Concatenate
 
     @wraps(question)
     def alone(owner: Owner, /, *arguments: P.args, **options: P.kwargs) -> T:
-        with owner._lock:
+        with owner._lock, rarely_collected():
             return question(owner, *arguments, **options)
 
     return alone

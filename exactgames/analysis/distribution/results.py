@@ -9,7 +9,7 @@ import gc
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import count
 from operator import add
 from typing import NamedTuple, cast
@@ -73,7 +73,7 @@ class _Class:
         def paid(places: Sequence[Scalar]) -> Amounts | None:
             return row if any(row := tuple([self.paid[cast(int, k)][which] for k in places])) else None
 
-        return replace(self.data, rewards=each_value(self.data.rewards, paid))
+        return replace(self.data, rewards=each_value(self.data.rewards, cache(paid)))
 
 
 class Games:
@@ -101,7 +101,8 @@ class Games:
 
     def _class(self, payments: Payments) -> _Class:
         places: dict[Amounts | None, int] = {None: 0}
-        rewards = each_value(payments.amounts, lambda row: tuple([places.setdefault(x, len(places)) for x in row]))
+        numbered = cache(lambda row: tuple([places.setdefault(x, len(places)) for x in row]))
+        rewards = each_value(payments.amounts, lambda row: numbered(tuple(row)))
         data, chance = replace(self.data, rewards=rewards), cast(Scalar, 1)
         if payments.endings != data.endings or from_start(self.data).traps:
             data, chance = given_endings(data, payments.endings, "auto"), self.chance(payments.endings)

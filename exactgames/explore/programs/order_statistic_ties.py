@@ -17,7 +17,7 @@ from exactgames.explore.programs.state_table import Moves
 from exactgames.explore.tracing.terms import Affine
 from exactgames.linalg.rows import row_in_proportion
 from exactgames.numbers.convert import over_one_denominator
-from exactgames.runtime.limits import enforce
+from exactgames.runtime.limits import exceeded, limit
 
 # A true state is one number, whose digits in this base are its merged state and then the ties of each pool.
 BASE = 2**32
@@ -30,7 +30,7 @@ def _followed(read: Read, ties: int) -> tuple[mpq, int]:
         runs, weights, total = next_place(read.weights, read.unread - done, run)
         run, weight = next(option for option in zip(runs, weights) if option[0].face == face)
         chance *= mpq(weight, total)
-    return chance, run.ties
+    return chance, run.ties if run.face < len(read.weights) - 1 else 1  # after the last face, ties decide nothing
 
 
 class _Numbers(dict[int, int]):
@@ -50,7 +50,7 @@ class TiedMoves(list[Moves]):
 
     def __init__(self, merged: Sequence[Moves], is_symbolic: bool) -> None:
         self._merged, self.places = merged, list[int]()
-        followed, numbers = cache(_followed), _Numbers(0)
+        followed, numbers, most_states = cache(_followed), _Numbers(0), limit("states")
 
         @cache
         def fresh(place: int) -> list[int]:
@@ -62,17 +62,26 @@ class TiedMoves(list[Moves]):
             ]
 
         @cache
+        def kinds(place: int, slot: int) -> tuple[list[Read | None], list[tuple[int, int]]]:
+            """Return the ways in which one pool is read, and for each move its way and the worth of its ties after."""
+            ways: dict[Read | None, int] = {}
+            uses = [
+                (
+                    ways.setdefault(own.of_slots[slot] if own.of_slots else None, len(ways)),
+                    sum(BASE**digit for digit, (old, _) in enumerate(own.onward, 1) if old == slot),
+                )
+                for own in merged[place].reads
+            ]
+            return [*ways], uses
+
+        @cache
         def of_pool(place: int, slot: int, ties: int) -> tuple[list[int], list[int]]:
             """Return what each move's weight is multiplied by, and what is added to its target, for one pool."""
-            factors, amounts = [], []
-            for own in merged[place].reads:
-                factor, later = mpq(1), ties
-                if own.of_slots and (read := own.of_slots[slot]):
-                    chance, later = followed(read, ties)
-                    factor = chance / followed(read, read.run.ties)[0]
-                factors.append(factor)
-                amounts.append(sum(later * BASE**digit for digit, (old, _) in enumerate(own.onward, 1) if old == slot))
-            return list(map(int, over_one_denominator(factors)[0])), amounts
+            reads, uses = kinds(place, slot)
+            ends = [followed(read, ties) if read else (mpq(1), ties) for read in reads]
+            factors = [chance / followed(x, x.run.ties)[0] if x else chance for x, (chance, _) in zip(reads, ends)]
+            whole = list(map(int, over_one_denominator(factors)[0]))
+            return [whole[kind] for kind, _ in uses], [ends[kind][1] * digit for kind, digit in uses]
 
         for state in numbers.states:
             rest, place = divmod(state, BASE)
@@ -84,7 +93,8 @@ class TiedMoves(list[Moves]):
                 weights, targets, slot = map(mul, weights, factors), map(add, targets, amounts), slot + 1  # type: ignore[assignment]
             if row.targets:
                 row = row_in_proportion(tuple(map(numbers.__getitem__, targets)), list(weights), is_symbolic)
-            enforce("states", len(numbers), "The sorted hands of this game have too many states")
+            if len(numbers) > most_states:
+                raise exceeded("states", "The sorted hands of this game have too many states")
             self.append(Moves(row, transfers))
             self.places.append(place)
 

@@ -132,11 +132,9 @@ class Pools:
     def _die(self, site: Hashable, faces: Faces) -> UnreadDie | int | None:
         self._calls = call = self._calls + 1
         runner = self.runner
-        if runner.is_untouched:
-            law, face = self.rolled.get(call, (faces, None))
+        if runner.ledger.thread is None or self._is_hopeless or (self._plain and site in self._plain):
+            law, face = self.rolled.get(call, (faces, None)) if runner.is_untouched else (faces, None)
             return face if law is faces else runner.mismatch()
-        if self._is_hopeless or site in self._plain or runner.ledger.thread != get_ident():
-            return None
         self._dice.append(die := UnreadDie(self, site, call, faces))
         return die
 
@@ -191,7 +189,7 @@ class Pools:
     def choose(self, pool: Pool, law: Law) -> TiedFaces:
         runs, weights, total = law
         runner, asked = self.runner, (PLACE, pool.done)
-        if runner.ledger.thread != get_ident():  # in a key or a cached function
+        if runner.ledger.thread is None:  # in a key or a cached function
             self.give_up(pool.dice)
         if len(runs) == 1:
             return runs[0]

@@ -195,6 +195,8 @@ class Runner:
         self._rewrites: list[_Rewrite] = []  # those that this run has yet to make, the next one last
         self._batches: dict[Hashable, ListOrigin] = {}
         self._no_chance = ""
+        self._caller: FrameType | None = None  # of the latest draw
+        self._callers_site: Hashable = None
         self.has_arrived = False
         self._passes_left = 0
         self._idling: Idling | None = None
@@ -263,11 +265,12 @@ class Runner:
         frame = next(self._users_frames(), None)
         return frame and (id(frame.f_code), id(self.standings.of(frame)))
 
-    @staticmethod
-    def site_of(caller: FrameType) -> Hashable:
+    def site_of(self, caller: FrameType) -> Hashable:
         """Return where a frame and its caller stand, since one helper may roll all the game's dice."""
-        outer = caller.f_back or caller
-        return id(caller.f_code), caller.f_lasti, id(outer.f_code), outer.f_lasti
+        if caller is not self._caller:  # each look at a frame's code calls the audit hooks
+            outer = caller.f_back or caller
+            self._caller, self._callers_site = caller, (id(caller.f_code), id(outer.f_code), outer.f_lasti)
+        return self._callers_site, caller.f_lasti
 
     def summed(self, items: Iterator[Any]) -> object:
         """Add up whole numbers, in a loop between whose passes runs can merge."""
@@ -660,7 +663,7 @@ class Runner:
                 raise draws.signal from None
             raise
         finally:
-            self.thread = ledger.thread = None
+            self.thread = ledger.thread = self._caller = None
             self.steps += TRACED_PASS_STEPS * draws.is_tracing * max(0, PASSES_BETWEEN_LOOKS - self._passes_left)
             self.is_running = draws.is_tracing = False
             self.steps += RUN_STEPS + 2 * self.points

@@ -150,17 +150,15 @@ class Pool:
     shown: dict[int, int] = field(default_factory=dict)
     runs: list[TiedFaces] = field(default_factory=list)  # at each of those
 
-    @property
-    def weights(self) -> tuple[int, ...]:
-        """In the order of reading."""
-        weights = self.dice[0]._faces.weights
-        return weights[::-1] if self.is_from_top else weights
+    def __post_init__(self) -> None:
+        die = self.dice[0]
+        self.dealer, self.faces, self.shift = die._dealer, die._faces, die._shift
+        self.values, self.weights = self.faces  # in the order of reading
 
     def parts(self) -> list[object]:
         """All that decides the law of the other places, but perhaps for the ties."""
-        die, run = self.dice[0], self.run
-        latest = run and (run.face if die._dealer.hides_ties else (*run,))
-        return [id(die._faces), die._shift, len(self.dice), self.is_from_top, self.done, latest]
+        latest = (run := self.run) and (run.face if self.dealer.hides_ties else (*run,))
+        return [id(self.faces), self.shift, len(self.dice), self.is_from_top, self.done, latest]
 
     def read_since(self, count: int) -> Read | None:
         """Since so many places were decided."""
@@ -171,9 +169,9 @@ class Pool:
     def face(self, place: int, is_from_top: bool) -> int:
         """`is_from_top` is the better end to read from, if none has been taken yet."""
         if place not in self.shown:
-            dealer, size = self.dice[0]._dealer, len(self.dice)
-            if not self.run:
-                self.is_from_top = is_from_top
+            dealer, size = self.dealer, len(self.dice)
+            if not self.run and is_from_top:
+                self.is_from_top, self.values, self.weights = True, self.faces.values[::-1], self.faces.weights[::-1]
             depth = size - 1 - place if self.is_from_top else place
             if depth < self.done:
                 dealer.stop_skipping(self.dice)
@@ -185,11 +183,10 @@ class Pool:
         return self.shown[place]
 
     def take(self, run: TiedFaces) -> None:
-        die, self.run = self.dice[0], run
-        if self.is_from_top:
-            self.shown[len(self.dice) - 1 - self.done] = die._faces.values[-1 - run.face] + die._shift
-        else:
-            self.shown[self.done] = die._faces.values[run.face] + die._shift
+        self.run = run
+        self.shown[len(self.dice) - 1 - self.done if self.is_from_top else self.done] = (
+            self.values[run.face] + self.shift
+        )
         self.done += 1
         self.runs.append(run)
 
@@ -233,7 +230,7 @@ class SortedHand(Opaque):
         self._is_read = False  # by an iterator, which would have to follow any change
 
     def look(self) -> NoReturn:
-        self._pool.dice[0]._dealer.give_up(self._pool.dice)
+        self._pool.dealer.give_up(self._pool.dice)
 
     def parts(self) -> list[object]:
         return [self._is_fixed, self._is_read, *_known_of(self._pool, self._places)]
@@ -294,7 +291,7 @@ class SortedHand(Opaque):
     def answering(self, function: Operator) -> Operator:
         """What to call in place of a function such as `sum`, whose first argument is this."""
         if function is sum:
-            return self._pool.dice[0]._dealer.summing(self)
+            return self._pool.dealer.summing(self)
 
         def answer(_: object, *rest: object, **options: object) -> object:
             if function is sorted and not rest and options.keys() <= {"reverse"}:
@@ -308,12 +305,11 @@ class SortedHand(Opaque):
 
 def completed(pool: Pool, pick: Callable[[int, Sequence[int] | None], int]) -> list[int]:
     """Faces for all its dice that agree with those decided, before any shift. `pick` gives an index by weights."""
-    die, size = pool.dice[0], len(pool.dice)
-    values = die._faces.values[::-1] if pool.is_from_top else die._faces.values
+    values, size = pool.values, len(pool.dice)
     if not pool.run:
         return [values[pick(len(values), pool.weights)] for _ in range(size)]
     while pool.done < size:
         runs, ways, _ = next_place(pool.weights, size - pool.done, pool.run)
         pool.take(runs[pick(len(runs), ways)])
-    faces = [face - die._shift for face in pool.shown.values()]
+    faces = [face - pool.shift for face in pool.shown.values()]
     return [*faces, *(values[pick(values.index(faces[0]) + 1, None)] for _ in range(size - len(faces)))]

@@ -206,9 +206,9 @@ class History(Opaque):
         return kept
 
     def append(self, item: object) -> None:
-        source = self._source
         if type(item) is UnreadDie:
             return self._add_die(item)
+        source = self._source
         if self._is_sorted or self._dice:
             self._drop_dice()
             self.look()
@@ -226,13 +226,16 @@ class History(Opaque):
         return None
 
     def _add_die(self, die: UnreadDie) -> None:
-        dice = self._dice
-        is_unlike = bool(dice) and (dice[0]._faces is not die._faces or dice[0]._shift != die._shift)
-        if not self._source.is_only_sorted or self._entries or self._is_sorted or self._pool or is_unlike:
+        dice, source = self._dice, self._source
+        if dice:  # so the list was fit for dice before
+            is_unfit: object = dice[0]._faces is not die._faces or dice[0]._shift != die._shift or self._pool
+        else:
+            is_unfit = not source.is_only_sorted or self._entries or self._is_sorted
+        if is_unfit or die._is_used:
             die.look()
-        die._use()
+        die._is_used = True
         self._dice = (*dice, die)
-        if self._source.sums:
+        if source.sums:
             self._count(die, 1)
 
     def _drop_dice(self) -> None:
@@ -266,15 +269,16 @@ class History(Opaque):
     def _count(self, item: Any, sign: int) -> None:
         ledger, totals = self._source.ledger, self._totals
         for place, ((name, _, steps), reordering) in enumerate(self._source.sums.items()):
-            amount: Any = _after(steps, item)
+            amount: Any = _after(steps, item) if steps else item
             amount = 0 if amount is _ABSENT else 1 if name == "len" else amount
-            if type(amount) is not int:
+            if type(amount) is not int and type(amount) is not bool:
                 if not ledger.is_number(amount):
                     look_at(amount)
                     self.look()
                 if not reordering.allows(amount):
                     self._require_plain_sum()
-            totals[place] = reordering.doubted(totals[place] + (amount if sign > 0 else amount * -1))
+            total = totals[place] + (amount if sign > 0 else amount * -1)
+            totals[place] = reordering.doubted(total) if reordering.is_held else total
 
     def _require_plain_sum(self) -> None:
         """The program reads a sum of rounded floats. Only up to Python 3.11 does `sum` add them one by one."""
