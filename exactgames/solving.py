@@ -115,13 +115,23 @@ class Solving:
             whole = self._whole()
         except Overgrown as error:
             if not (parts := self._parts()):
-                raise
+                raise self._with_a_cure(error) from None
             asked = " or ".join(f"part({which!r})" for which in named_parts(self._example) or () if which in parts)
             whole = Distribution(RefusedLaw(f"The result cannot be solved as a whole, so ask for {asked}. {error}"))
         else:
             parts = self._parts() if whole._is_partial and self._is_cut else {}
         whole._parts = parts
         return whole
+
+    def _with_a_cure(self, error: Overgrown) -> Overgrown:
+        """Return the error with a key that sorts the variable to blame, if the game is then quickly solved."""
+        if variable := getattr(error, "unsorted", ""):
+            key = f"lambda {variable}: sorted({variable})"
+            with suppress(ExactGamesError), limits(steps=min(limit("steps"), PATIENCE)), silenced(""):
+                if not self._found(False, eval(key)).is_cut:
+                    cure = f'Its order seems not to matter: key={key} solves it, or --key "{key}" on the command line.'
+                    return type(error)(f"{error}\n{cure}")
+        return error
 
     def _parts(self) -> dict[object, Distribution]:
         """Return the laws of the parts that can be solved alone. Those that may be records are not tried."""

@@ -271,6 +271,17 @@ def test_the_key_that_a_refusal_offers_is_a_cure():
             assert eg.exact(high_total, key=lambda rolls: sorted(rolls)).mean() == 52
 
 
+def test_a_key_that_would_be_no_cure_is_not_offered():
+    def own_hats():
+        hats = list(range(20))
+        random.shuffle(hats)
+        return sum(1 for i in range(20) if hats[i] == i)
+
+    with pytest.raises(eg.LimitError, match="`hats` in own_hats") as refusal:
+        eg.exact(own_hats)
+    assert "key" not in str(refusal.value)
+
+
 def test_an_estimate_after_a_refusal(run):
     Path("sim.py").write_text("import random\ndef play():\n    return random.expovariate(2), random.random() < 0.25\n")
     refused = run("solve", "sim.py:play")

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Collection, Hashable, Iterator
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from exactgames.chain.parts import own_dict
 from exactgames.explore.programs.freezing import Unfreezable, spelt
@@ -17,8 +17,8 @@ from exactgames.explore.programs.teaching import Teacher
 from exactgames.explore.tracing.opaque import is_stand_in
 from exactgames.explore.tracing.tracers import TRACED
 
-TRIALS = "If this function runs many trials, set their number to 1, or point to the one that plays a single game."
-ON_THE_COMMAND_LINE = ' On the command line, write --key "lambda ...".'
+TRIALS = "Try a smaller game. If this function runs many trials, set their number to 1, or point to one game."
+OWN_NAME = 2  # times as many values must an expression have as a variable, to be blamed in its place
 DEPTH = "the depth of the recursion"
 
 
@@ -41,7 +41,14 @@ def _variables(runner: Runner, stack: list[StackLevel]) -> Iterator[tuple[str, o
             yield f"`{name}`" if name else f"a {type(holder.subject).__name__} that outlives the game", holder.subject
 
 
-def advice(teacher: Teacher, sample: list[Departure]) -> str:
+class Advice(NamedTuple):
+    """What to tell the author. If the variable to blame is a list that is not kept sorted, it is `unsorted`."""
+
+    text: str
+    unsorted: str = ""
+
+
+def advice(teacher: Teacher, sample: list[Departure], may_be_endless: bool) -> Advice:
     """Return the variable that varies most among a sample of the states, and what might be done about it."""
     runner = teacher.runner
     values: dict[str, dict[Hashable, str | None]] = defaultdict(dict)
@@ -74,37 +81,22 @@ def advice(teacher: Teacher, sample: list[Departure]) -> str:
     finally:
         runner.on_arrival = None
     if max(map(len, values.values()), default=0) < 2:
-        return "Leave out of the game whatever its result does not depend on."
-    name = max(values, key=lambda name: (len(values[name]), name.startswith("`")))
+        return Advice(TRIALS)
+    name = max(values, key=lambda name: (len(values[name]) - 1) * (OWN_NAME if name.startswith("`") else 1))
     texts = [text for text in values[name].values() if text][-3:]
-    finding = f"What varies most is {name}"
-    if name in fields:
+    finding, variable = f"What varies most is {name}", name.split("`")[1] if name.startswith("`") else ""
+    if variable and name in fields:
         finding += f", above all its `{max(fields[name], key=lambda field: len(fields[name][field]))}`"
     finding += f", as in {'; '.join(texts)}." if texts else "."
-    if runner.key and name.partition(" ")[0].strip("`") in runner.key.names:
-        return f"{finding}\nThe key stands for it, and still has too many values. Let the key keep less.\n{TRIALS}"
-    cure = _cure(name, name in counts, name in fields, name in unsorted)
-    return f"{finding}\n{cure}{ON_THE_COMMAND_LINE if 'key=' in cure else ''}\n{TRIALS}"
+    if runner.key and variable in runner.key.names:
+        cause = "The key stands for it, and still has too many values."
+    elif name == DEPTH:
+        cause = "Only a call whose result is returned, or has a number added to it, can recur for ever. Write a loop."
+    else:
+        cause = "The game reads it, so each of its values is another state."
+        cause += " If it has no bound, cap it." * (may_be_endless and name in counts)
+    return Advice(f"{finding}\n{cause}\n{TRIALS}", variable if name in unsorted and variable.isidentifier() else "")
 
 
 def _is_sorted(items: Collection[Any]) -> bool:
     return {*map(type, items)} in ({int}, {str}, set()) and [*items] == sorted(items)
-
-
-def _cure(name: str, is_number: bool, is_object: bool, has_an_order: bool) -> str:
-    if name == DEPTH:
-        return "Only a call whose result is returned, or has a number added to it, can recur for ever. Write a loop."
-    if not name.startswith("`") and is_number:
-        return "It holds a number that the game reads, so each of its values is another state."
-    if not name.startswith("`"):
-        return "If only its sum or its sorted values matter, say so at once, as in sum(...) or sorted(...)."
-    variable = name.split("`")[1]
-    if is_object:
-        return f"If only part of it matters, give a key that returns that part: key=lambda {variable}: (...)."
-    if is_number:
-        return (
-            "The game reads this number, so each of its values is another state. If it has no bound, cap it. A number "
-            "that is only added to and returned may grow freely."
-        )
-    cure = f" If its order does not matter, say so with key=lambda {variable}: sorted({variable}), which is checked."
-    return "The game reads it, so each of its values is another state." + cure * has_an_order

@@ -1,29 +1,31 @@
 """What the judge of growth asks of a program besides: its cost in steps, and the depth of its games."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NoReturn
 
 from exactgames.errors import LimitError
 from exactgames.explore.guards.growth import GrowthWatch, Overgrown
 from exactgames.explore.programs.advice import advice
+from exactgames.explore.programs.census import Census
 from exactgames.explore.programs.draws import Sampler
 from exactgames.explore.programs.merging import Merging
-from exactgames.explore.programs.observed_state import Departure, Sighting
-from exactgames.explore.programs.random_runs import wander
+from exactgames.explore.programs.observed_state import Departure
 from exactgames.explore.programs.runs import too_long
 from exactgames.explore.reach import Reach
 from exactgames.explore.tracing.commands import Vector
 from exactgames.runtime.limits import how_to_raise, limit
 
-FIRST_LOOK = 100  # it comes after this share of the allowed steps
+FIRST_LOOK = 250  # it comes after this share of the allowed steps
 ENOUGH_FOR_BOUNDS = 60  # as is this share, for a game that seems to have no end of states
 STEPS_TO_SOLVE = 500  # for each state of such a game, whose bounds are then solved exactly
 STEPS_TO_FOLLOW = 5  # for each state whose command is known
 STATES_BEFORE_CAPS, LEVELS_BEFORE_CAPS = 256, 16
-ESTIMATING_SHARE = 8  # of the steps so far, which is what one estimate may take
+ESTIMATING_SHARE = 32  # of the steps so far, which is what one estimate takes at least
+SHARE_OF_THE_COST = 25  # of the steps that the game seems to need, up to which an estimate goes on
+STILL_RISING = 1.6  # times, as the sample doubles
+LONGEST_ESTIMATE = 1_000_000  # steps, unless far more have been spent
 ROOM_TO_SPARE = 4
 LEAST_FAR = 150
 FAR_ENOUGH = 30  # moves from the start, for a game that is stopped there to be tried as a walk
@@ -34,29 +36,17 @@ STATES_INSPECTED = 60
 MOST_PATIENCE = 4  # times the runner's, while each command serves many states, or sorted dice are kept unread
 
 
-def _kinds(sample: Sequence[Hashable]) -> int:
-    """Chao's lower estimate of the kinds that there are: those that come only once stand for many that do not come."""
-    counts = Counter(Counter(sample).values())
-    return counts.total() + counts[1] * (counts[1] - 1) // (2 * counts[2] + 2)
-
-
-def _states(sample: Sequence[tuple[int, tuple[int, ...]]]) -> int:
-    """Estimate the states from a sample of shapes with their values.
-
-    A few long games that only go forwards repeat nothing, so the estimate is held to the boxes that their values span.
-    """
-    by_shape = defaultdict[int, list[tuple[int, ...]]](list)
-    for shape, values in sample:
-        by_shape[shape].append(values)
-    cells = sum(math.prod(max(column) - min(column) + 1 for column in zip(*own)) for own in by_shape.values())
-    return min(_kinds(sample), cells * _kinds([shape for shape, _ in sample]) // max(len(by_shape), 1))
-
-
 class Outgrown(LimitError):
     """The game is so large that it is worth looking for its structure. The argument is whether it may have no end."""
 
 
-class Unending(Overgrown):
+class TooLarge(Overgrown):
+    """The game has too many states. `unsorted` names the variable to blame, if sorting that would make them fewer."""
+
+    unsorted = ""
+
+
+class Unending(TooLarge):
     """Exploring has stopped far from the start, so the states may well have no end."""
 
 
@@ -72,10 +62,10 @@ class ProgramGrowth(GrowthWatch):
         given = (*arguments, *options.values())
         super().__init__(lambda: Reach([function, given]), given)
         self._mostly_end = mostly_end
-        self.teacher, self.runner, self.states, self.sampler = teacher, teacher.runner, states, sampler
-        self._longest = longest  # of the random games so far, in choices
+        self.teacher, self.runner, self.states = teacher, teacher.runner, states
+        self._census = Census(merging, states, sampler, longest)
         self._is_listed = isinstance(states, list)  # and else explored a level at a time, which is quick to its limit
-        self._depth = 0
+        self._depth, self._cost = 0, 0.0  # the latter by the latest estimate
         self._first_step = self.runner.steps
         self._most_states, self._most_draws, self._most_steps = limit("states"), limit("draws"), limit("steps")
         self._patience = self.runner.patience
@@ -101,7 +91,7 @@ class ProgramGrowth(GrowthWatch):
             self._refuse("")
         if found > self._most_states:
             self._refuse(f"The game has more than {self._most_states:,} states.", "states")
-        if depth > self._most_draws + 2 * self._longest:
+        if depth > self._most_draws + 2 * self._census.longest:
             self._refuse(f"The game still comes to new states after {depth:,} draws.", "draws")
         if spent > self._most_steps:
             self._refuse(f"The game is not finished after {found:,} states.")
@@ -149,64 +139,40 @@ class ProgramGrowth(GrowthWatch):
         return max([LEAST_FAR, *(2 * size for size in self.sizes if size < 2 * self._most_draws)])
 
     def _estimate(self, running: int, depth: int, spent: int) -> None:
-        """Estimate the states and the commands from random games. Each value that gets pinned takes a command."""
-        runner, slots = self.runner, self.runner.slots
-        # For each state: how far into its game it came, its shape, and the values that are pinned and that are kept.
-        met: list[tuple[int, int, tuple[int, ...], tuple[int, ...]]] = []
-        latest: list[Departure] = []
-        last_step, games, have_all_ended, first = runner.steps + spent // ESTIMATING_SHARE, 0, True, 0
-
-        def see(sighting: Sighting) -> None:
-            _, key, _, holes, values = sighting.reading
-            dead = self._merging.dead_slots(sighting.reading)
-            kept = [
-                (site, value)
-                for slot, ((_, site, marks), value) in enumerate(zip(holes, values))
-                if site.key in slots.kept and marks.above is None and slot not in dead
-            ]
-            pinned = tuple([value for site, value in kept if site.name in slots.pinned])
-            state = (0, (), ()) if sighting.result else (hash(key), pinned, tuple([value for _, value in kept]))
-            met.append((len(met) - first, *state))
-            if len(met) % 50 == 0 and not sighting.result:
-                latest.append(Departure(sighting.visit()))
-
-        while runner.steps < last_step:
-            first = len(met)
-            way = wander(runner, self.sampler, spent // 10, see)
-            games, have_all_ended = games + 1, have_all_ended and way is not None
-            self._longest = max(self._longest, way.depth if way else 0)
-        met.sort()
-        lasts = [met[-len(met) // share :] for share in (1, 4, 16)]
-        commands = max(_states([(shape, pinned) for _, shape, pinned, _ in last]) for last in lasts)
-        states = max(_states([(shape, kept) for _, shape, _, kept in last]) for last in lasts)
-        commands = max(commands, sum(not shape.is_ending for shape in self.teacher.shapes))
-        cost = commands * running / max(len(self.teacher.commands), 1) + states
-        if cost - states > self._patience * (MOST_PATIENCE if self.teacher.has_reads else 1):
-            self._refuse("")
-        if cost > self._most_steps or states > self._most_states:
-            states = max(states, commands)
-            problem = f"The game seems to have over {states:,} states, too many at the rate at which they are explored."
-            self._refuse(problem, "states" if states > self._most_states else "steps", latest)
-        if ROOM_TO_SPARE * cost < self._most_steps:  # there is no need to look again until that has proved too low
-            self._due = max(2 * self._due, int(ROOM_TO_SPARE * cost / 2))
-        if have_all_ended and games >= MANY_GAMES and depth > 3 * self._longest and spent > self._most_steps // 50:
+        """Estimate what the game will cost. The sample grows while it is cheap by comparison, or the estimate rises."""
+        census, budget = self._census, self._census.steps + spent // ESTIMATING_SHARE
+        while True:
+            before = census.steps
+            census.play_until(budget, most_for_one=spent // 10)
+            self._first_step += census.steps - before  # which are no part of exploring
+            states, shapes = census.states(), sum(not shape.is_ending for shape in self.teacher.shapes)
+            commands = max(census.commands(), shapes)
+            cost = commands * running / max(len(self.teacher.commands), 1) + states
+            if cost - states > self._patience * (MOST_PATIENCE if self.teacher.has_reads else 1):
+                self._refuse("")
+            if cost > self._most_steps or states > self._most_states:
+                problem = f"The game seems to have over {max(states, commands):,} states"
+                name = "states" if states > self._most_states else "steps"
+                self._refuse(f"{problem}, too many at the rate at which they are explored.", name, census.examples)
+            is_rising, self._cost = cost > STILL_RISING * self._cost, cost
+            worth = max(cost / SHARE_OF_THE_COST, 2 * spent * is_rising)
+            if (budget := 2 * budget + 1) > min(worth, max(LONGEST_ESTIMATE, spent // 4)):
+                break
+        if ROOM_TO_SPARE * cost < self._most_steps:  # there is little need to look until that has proved too low
+            self._due = max(self._due, int(min(cost, 4 * self._due)))
+        is_late = depth > 3 * census.longest and spent > self._most_steps // 50
+        if is_late and census.have_all_ended and census.games >= MANY_GAMES:
             self._refuse(f"The game still comes to new states after {depth:,} draws, long after most games have ended.")
 
     def _refuse(self, problem: str, name: str = "steps", sample: list[Departure] | None = None) -> NoReturn:
         is_far = self._depth > max([FAR_ENOUGH, *(size for size in self.sizes if size < LEAST_FAR)])
         if self._patience < math.inf:  # so no bounds are wanted, and the advice would not be read
             raise Outgrown(is_far)
-        if not sample:
-            shapes, stride = self.teacher.shapes, max(1, len(self.states) // (2 * STATES_INSPECTED))
-            pairs = [
-                (shapes[state[-1]], state) for state in map(self.states.__getitem__, range(1, len(self.states), stride))
-            ]
-            sample = [
-                Departure(shape.visit, {slot: state[slot] for slot in shape.kept})
-                for shape, state in pairs
-                if shape.visit.before and not shape.is_ending
-            ]
+        if not sample or len(sample) < STATES_INSPECTED / 4:
+            places = range(1, len(self.states), max(1, len(self.states) // (2 * STATES_INSPECTED)))
+            sample = list(filter(None, map(self._census.departure, map(self.states.__getitem__, places))))
         sample = sample[:: max(1, len(sample) // STATES_INSPECTED)]
-        raise (Unending if is_far else Overgrown)(
-            f"{problem}\n{advice(self.teacher, sample)}\nIf it can be done: {how_to_raise(name)}"
-        )
+        text, unsorted = advice(self.teacher, sample, is_far)
+        error = (Unending if is_far else TooLarge)(f"{problem}\n{text}\nIf it can be done: {how_to_raise(name)}")
+        error.unsorted = unsorted
+        raise error

@@ -27,7 +27,9 @@ class Script:
     late: dict[int, object]
 
 
-def wander(runner: Runner, sampler: Sampler, most_steps: int, see: Callable[[Sighting], object]) -> Visit | None:
+def wander(
+    runner: Runner, sampler: Sampler, most_steps: int, see: Callable[[Sighting], object], start: Departure | None = None
+) -> Visit | None:
     """Show each state of one game to `see`. Give the way to its ending, unless it has none within so many steps."""
     draws, last_step = runner.draws, runner.steps + most_steps
     ended: list[Visit] = []
@@ -41,7 +43,7 @@ def wander(runner: Runner, sampler: Sampler, most_steps: int, see: Callable[[Sig
 
     runner.observe, draws.sampler, draws.path, draws.ahead = observe, sampler, [], iter(())
     try:
-        runner.play(Departure(START))
+        runner.play(start or Departure(START))
     finally:
         draws.sampler = None
     return ended[0] if ended else None

@@ -518,7 +518,8 @@ class Runner:
         is_within: bool = False,
         loop: int | None = None,
     ) -> None:
-        draws, source, written, points = self.draws, self.visit, self._departure.written, self.points
+        draws, source, points = self.draws, self.visit, self.points
+        written = self._departure.written if source is self._departure.visit else {}
         if next(draws.ahead, None):
             draws.abandon(Impure())
         self.steps += (len(frozen.skeleton) + len(frozen.numbers) // 4) // 3
