@@ -722,13 +722,15 @@ def test_the_variable_that_grows_is_named():
 
 
 def test_a_step_with_too_many_ways_shows_its_line():
-    def snap():
+    def snap(is_sorted):
         deck = list(range(40))
         random.shuffle(deck)
-        return sorted(deck[:20])[10]
+        return sorted(deck[:20])[10] if is_sorted else max(deck[:20])
 
-    with eg.limits(replays=2000), pytest.raises(eg.LimitError, match=r"line \d+: return sorted\(deck(?s:.*)one at a"):
-        eg.exact(snap)
+    with eg.limits(replays=2000), pytest.raises(eg.LimitError, match=r"line \d+: return sorted\(deck(?s:.*)at once"):
+        eg.exact(snap, False)
+    with pytest.raises(eg.LimitError, match=r"being drawn at .*test_exact.py, line \d+"):
+        eg.exact(snap, True)
 
 
 def test_states_that_multiply_are_refused_early():

@@ -31,7 +31,7 @@ from hypothesis import strategies as st
 
 import exactgames as eg
 from exactgames.explore import exploration, traced_rules, when_to_trace
-from exactgames.explore.programs import growth, runs, search, teaching, templates
+from exactgames.explore.programs import census, growth, runs, search, teaching, templates
 from exactgames.explore.tracing import levels, state_arrays, tracers
 from exactgames.explore.tracing.guards import Guard, Tree
 from exactgames.explore.tracing.terms import slot_terms, value_of
@@ -497,9 +497,9 @@ def test_floats_that_turn_out_to_be_no_total_get_no_warning():
 
 
 def test_one_long_game_that_repeats_nothing_is_not_taken_for_a_huge_one():
-    assert growth._states([(0, (square,)) for square in range(0, 9000, 3)]) < 9000
-    assert growth._states([(0, (square, square * 7 % 9000)) for square in range(0, 9000, 3)]) > 10**6
-    assert growth._states([(shape, ()) for shape in range(3000)]) > 10**6
+    assert census._states([(square, 0, (square,)) for square in range(0, 9000, 3)]) < 9000
+    assert census._states([(square, 0, (square, square * 7 % 9000)) for square in range(0, 9000, 3)]) > 10**6
+    assert census._states([(shape, shape, ()) for shape in range(3000)]) > 10**6
 
 
 def test_a_long_loop_is_one_shape(monkeypatch):
@@ -641,7 +641,9 @@ def test_code_that_quietly_tells_a_tracer_from_a_number_gets_numbers(is_seven):
 
 
 @pytest.mark.parametrize("limit", [{"states": 50_000}, {"state_megabytes": 2}])
-def test_a_game_in_arrays_stops_at_its_limits(limit):
+def test_a_game_in_arrays_stops_at_its_limits(limit, monkeypatch):
+    monkeypatch.setattr(growth.ProgramGrowth, "_estimate", lambda *_: None)  # which would refuse it sooner
+
     def rolls_kept():
         rolls = deque()
         while sum(rolls) % 50 != 49:

@@ -1,6 +1,6 @@
 """What to tell the author of a program with too many states: which variable is to blame, and a cure."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Hashable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple, NoReturn
@@ -55,12 +55,14 @@ def advice(teacher: Teacher, sample: list[Departure], may_be_endless: bool) -> A
     fields: dict[str, dict[str, set[Hashable]]] = defaultdict(lambda: defaultdict(set))
     counts: set[str] = set()
     unsorted: set[str] = set()
+    lines: Counter[str] = Counter()
 
     def key_of(value: object) -> Hashable:
         frozen = runner.freezer.freeze([value], in_full=True)
         return frozen.skeleton, *(None if type(number) in TRACED else spelt(number) for number in frozen.numbers)
 
     def inspect(stack: list[StackLevel]) -> NoReturn:
+        lines.update(f"{level.frame.f_code.co_filename}, line {level.frame.f_lineno}" for level in stack[:1])
         for name, value in _variables(runner, stack):
             with suppress(Unfreezable):
                 values[name][key_of(value)] = shown(value)
@@ -81,7 +83,8 @@ def advice(teacher: Teacher, sample: list[Departure], may_be_endless: bool) -> A
     finally:
         runner.on_arrival = None
     if max(map(len, values.values()), default=0) < 2:
-        return Advice(TRIALS)
+        where = "".join(f"What varies most is what is being drawn at {line}.\n" for line, _ in lines.most_common(1))
+        return Advice(where + TRIALS)
     name = max(values, key=lambda name: (len(values[name]) - 1) * (OWN_NAME if name.startswith("`") else 1))
     texts = [text for text in values[name].values() if text][-3:]
     finding, variable = f"What varies most is {name}", name.split("`")[1] if name.startswith("`") else ""
@@ -89,7 +92,7 @@ def advice(teacher: Teacher, sample: list[Departure], may_be_endless: bool) -> A
         finding += f", above all its `{max(fields[name], key=lambda field: len(fields[name][field]))}`"
     finding += f", as in {'; '.join(texts)}." if texts else "."
     if runner.key and variable in runner.key.names:
-        cause = "The key stands for it, and still has too many values."
+        cause = "The key stands for it, and still has too many values. Let the key keep less."
     elif name == DEPTH:
         cause = "Only a call whose result is returned, or has a number added to it, can recur for ever. Write a loop."
     else:

@@ -394,8 +394,8 @@ class Search:
         if isinstance(error, TooMany | Crowded | Costly):
             return LimitError(
                 "One step of the game can go in too many ways. It branches at "
-                f"{error.args[0] if error.args else runner.crowded_at}{unseen}\nToo many things are drawn there at once, "
-                f"or are read at once from a shuffled list.{_way_past(error, runner.draws.most_replays)}"
+                f"{error.args[0] if error.args else runner.crowded_at}{unseen}\nToo many things are drawn there "
+                f"at once, or are read at once from a shuffled list.{_way_past(error, runner.draws.most_replays)}"
             )
         if isinstance(error, Abandon):
             return RulesError(f"The game ran differently when it was given the same draws again. {ADVICE}")
