@@ -1,8 +1,9 @@
 """The arguments and options that the verbs share."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial, wraps
-from typing import TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 import click
 
@@ -105,13 +106,13 @@ def game_options(command: Command, required: bool = True) -> Command:
     @click.option("--max-states", metavar="N", help=f"Stop exploring past N states (default {DEFAULTS['states']:,}).")
     @_source_options
     @wraps(command)
-    def with_game(game: str | None, parameters: tuple[str, ...], max_states: str | None, **options: object) -> None:
+    def with_game(game: str | None, parameters: tuple[str, ...], max_states: str | None, **options: Any) -> None:
         for_the_source = given({name: options.pop(name) for name in _SOURCE_NAMES})
         if game and not required and "=" in game and ":" not in game:  # the first parameter, with no game before it
             parameters = (game, *parameters)
             game = None
         with limits(**_read_limits([f"states={max_states}"] if max_states else [])):
-            source = GameSource.named(game, for_the_source) if game else None
+            source = replace(GameSource.named(game, for_the_source), digits=options["digits"]) if game else None
             values = parse_values(parameters, source.declared() if source else {})
             command(game=source, values=settled(source, values) if source else values, **options)
 

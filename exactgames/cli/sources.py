@@ -78,6 +78,7 @@ class GameSource(NamedGame):
     path: Path | None = None
     attribute: str | None = None  # in a Python file
     options: Mapping[str, Any] = field(default_factory=dict)  # keywords of `load`
+    digits: int | None = None  # that will be asked of a simulation
 
     @staticmethod
     def named(name: str, options: Mapping[str, object]) -> "GameSource":
@@ -175,7 +176,7 @@ class GameSource(NamedGame):
         for name in file.excerpt.given:
             _require_read(name, file, call, key)
         try:
-            return solved(call, key)
+            return solved(call, key, self.digits)
         except (LimitError, RulesError) as error:
             from exactgames.explore.programs.patches import NOT_TAKEN
             from exactgames.explore.replay.uniform import NOT_LINEAR

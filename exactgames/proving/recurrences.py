@@ -143,7 +143,7 @@ class PassesProblem(NamedTuple):
         self, forms: Sequence[ClosedForm], passes: sympy.Symbol, count: Node, reasoner: Reasoner
     ) -> Iterator[Task]:
         assume, at = self.setting.assume, name(passes.name)
-        for (order, (_, first, factors)), form in zip_longest(self.recurrences.items(), forms):
+        for (order, (_, first, factors, is_confirmed)), form in zip_longest(self.recurrences.items(), forms):
             letter = f"M{order}" if order > 1 else "M"
             power = "the result" if order == 1 else f"the result to the power {order}"
             values = [apply(letter, simplified(apply("+", at, k))) for k in range(len(factors) + 1)]
@@ -155,7 +155,7 @@ class PassesProblem(NamedTuple):
                 "give an identity of polynomials in the program's numbers, by which", displayed(equation),
                 *(("It begins with ", *known[1:], ".") if known else ()),
             )  # fmt: skip
-            yield Task("recurrence", words, lambda: True)
+            yield Task("recurrence", words, partial(bool, is_confirmed))
             if form is not None:
                 solution = apply("==", values[0], tree := _tidy(form.formula, passes))
                 condition = (", for ", apply(">=", at, form.least)) if form.least else ()

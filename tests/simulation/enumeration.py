@@ -73,6 +73,13 @@ class ScriptedNumpy:
     def random(self, size):
         return np.array([self.generator.random() for _ in range(size)])
 
+    def shuffle(self, row):
+        row[:] = self.generator.sample(row.tolist(), len(row))
+
+    def permutation(self, items):
+        self.shuffle(row := np.array(items))
+        return row
+
     def choice(self, items, size):
         return np.array([self.generator.choice(items) for _ in range(size)])
 

@@ -17,6 +17,7 @@ import pytest
 import exactgames as eg
 from exactgames.explore.programs import draws, late_draws
 from exactgames.explore.programs.search import Search
+from exactgames.explore.programs.stand_ins import cells
 from exactgames.explore.programs.symmetry.labelling import Labelling
 from exactgames.explore.tracing.slicing import Slicing
 from tests.simulation.enumeration import RAISES, compiled, enumerated, seeking_structure
@@ -30,6 +31,7 @@ MOST_RUNS = 3000
 PRELUDE = """
 from collections import Counter, defaultdict, namedtuple
 from dataclasses import dataclass
+import numpy as np
 """
 
 
@@ -62,6 +64,7 @@ def solved_as_large(source):
         mock.patch.object(draws, "_has_many_orders", lambda _, n: n > 1),
         mock.patch.object(late_draws, "FEW_ORDERS", 3),
         mock.patch.object(late_draws, "LONG_LIST", 3),
+        mock.patch.object(cells, "FEW_CELLS", 4),
     ):
         return eg.exact(module_of(source)["play"])
 
@@ -272,6 +275,20 @@ TEXTS = {
         "!hand[2].split().pop()",
     ],
 }  # fmt: skip
+ROWS = {
+    "program": ["def play():\n    <:shuffle:>\n    n = 0\n    <:read:>\n    <:read:>\n    return int(n)"],
+    "shuffle": [
+        "row = npr.permutation([0, 0, 1, 1, 2])", "row = np.arange(5)\nnpr.shuffle(row)",
+        "row = np.array([0.5, 0.5, 2, 2, 2])\nnpr.shuffle(row)", "!row = np.arange(5)\nnpr.shuffle(row[1:])",
+        "!row = np.arange(5) % 2\nnpr.shuffle(row)",
+    ],
+    "read": [
+        "n += row[0] + 2 * row[-1]", "for x in row[:3]:\n    n += x > 1", "n += (row[:2] == 2).sum()",
+        "n += np.sum(row[1:3]) + row[3:].max()", "n += 2 in row[2:4]", "row[1] = row[0]\nn += row[1]",
+        "hand = row[:2]\nhand[0] = 7\nn += row[0]", "n += len(np.unique(row[:3]))", "!n += row[::2].sum()",
+        "!hand = row[:2]\nhand %= 2\nn += row[1]", "!row[:3].sort()\nn += row[0]", "!n += row.argmax()",
+    ],
+}  # fmt: skip
 RIVALS = {
     "program": [
         "def play():\n    a, b, c, d = (<:draw:>, <:draw:>, <:draw:>, <:draw:>)\n    days, n = [a, b, c, d], 0\n"
@@ -294,9 +311,10 @@ RIVALS = {
         (CARDS, lambda search: any(origin.fields for origin in search.runner.draws._origins.values())),
         (DICE, lambda search: len(search.runner.late._given_up) < 2),
         (SORTED_HANDS, lambda search: any(search.runner.hooks.sorting._loops.values())),
+        (ROWS, lambda search: bool(search.runner.draws.decks.all)),
         (TEXTS, lambda search: any(origin.fields for origin in search.runner.draws._origins.values())),
     ],
-    ids=["cards", "dice", "sorted hands", "texts"],
+    ids=["cards", "dice", "sorted hands", "rows", "texts"],
 )
 def test_late_draws(grammar, is_used):
     compare_with_enumeration(grammar, is_used)
@@ -304,7 +322,7 @@ def test_late_draws(grammar, is_used):
 
 def test_draws_that_are_tested_for_equality():
     with mock.patch("exactgames.explore.programs.symmetry.hopes.FEWEST_NAMES", 100):
-        compare_with_enumeration(RIVALS, lambda search: bool(search.runner.late._rivals))
+        compare_with_enumeration(RIVALS, lambda search: search.runner.late.has_rivals)
 
 
 CELLS = {

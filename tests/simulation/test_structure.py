@@ -218,6 +218,38 @@ def test_negative_binomial_draws():
     assert Fraction(13, 256) in chance and chance.high - chance.low < 1e-10
 
 
+def test_a_shuffled_array_is_read_card_by_card():
+    def first_ace(in_place):
+        deck = np.array([1] * 4 + [0] * 48)
+        deck = (np.random.shuffle(deck), deck)[1] if in_place else np.random.permutation([1] * 4 + [0] * 48)
+        return next(place for place, card in enumerate(deck) if card) + np.sum(deck[50:])
+
+    assert eg.exact(first_ace, True).mean() == eg.exact(first_ace, False).mean() == Fraction(48, 5) + Fraction(2, 13)
+
+
+def test_birthdays_that_are_compared_in_pairs():
+    def shares_a_day(people):
+        days = [random.randint(1, 365) for _ in range(people)]
+        return any(days[i] == days[j] for i in range(people) for j in range(i))
+
+    assert eg.exact(shares_a_day, 23).pmf(False) == Fraction(math.perm(365, 23), 365**23)
+
+
+def test_a_hand_that_is_sorted_or_split():
+    def two_pairs_or_better():
+        hand = random.sample([(rank, suit) for rank in range(6) for suit in "CDHS"], 4)
+        hand.sort()
+        return hand[0][0] == hand[1][0] and hand[2][0] == hand[3][0]
+
+    def flush():
+        deck = [f"{rank} of {suit}" for rank in range(13) for suit in ("Clubs", "Cups", "Coins", "Swords")]
+        hand = random.sample(deck, 5)
+        return len({card.split()[-1] for card in hand}) == 1
+
+    assert eg.exact(two_pairs_or_better).pmf(True) == Fraction(15 * 36 + 6, math.comb(24, 4))
+    assert eg.exact(flush).pmf(True) == Fraction(33, 16660)
+
+
 # Keys, and the cures that a refusal offers.
 
 

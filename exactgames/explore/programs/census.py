@@ -4,7 +4,6 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
-from itertools import cycle
 
 from exactgames.explore.programs.draws import Sampler
 from exactgames.explore.programs.merging import Merging
@@ -13,6 +12,7 @@ from exactgames.explore.programs.random_runs import wander
 from exactgames.explore.tracing.commands import Vector
 
 STRATA = 8
+FEWEST_GAMES = 3
 STATES_FOR_AN_EXAMPLE = 10
 
 
@@ -46,12 +46,13 @@ def _states(sample: Sequence[tuple[int, int, tuple[int, ...]]]) -> int:
 class Census:
     """Random games, which have taken so many `steps`. The `longest` that has ended has so many choices.
 
-    So many `games` begin at the start. Twice as many begin at the latest `states` found, which may be rare ones.
+    Of those `played`, so many `games` begin at the start. The others begin at the latest `states` found, which may be
+    rare ones.
     """
 
     def __init__(self, merging: Merging, states: Sequence[Vector], sampler: Sampler, longest: int) -> None:
         self._merging, self._runner, self._sampler = merging, merging.teacher.runner, sampler
-        self._states, self._turns = states, cycle([False, True, True])
+        self._states, self.played = states, 0
         self.games, self.steps, self.longest, self.have_all_ended = 0, 0, longest, True
         self.examples: list[Departure] = []
         # The depth, the shape and some values of each state, once for each game that comes to it.
@@ -60,15 +61,15 @@ class Census:
 
     def play_until(self, steps: int, most_for_one: int) -> None:
         runner = self._runner
-        while self.steps < steps:
+        while self.steps < steps or self.played < FEWEST_GAMES:
             first_step, met = runner.steps, list[tuple[int, tuple[int, ...], tuple[int, ...]]]()
             late = len(self._states) - 1 - self._sampler.below(1 + len(self._states) // 2)
-            start = self.departure(self._states[late]) if next(self._turns) else None
+            start = self.departure(self._states[late]) if self.played % 2 else None
             way = wander(runner, self._sampler, most_for_one, partial(self._see, met), start)
             for sample, which in (self._by_pinned, 1), (self._by_kept, 2):
                 depths = {(state[0], state[which]): depth for depth, state in enumerate(met)}
                 sample += [(depth, *state) for state, depth in depths.items()]  # type: ignore[misc]
-            self.steps += runner.steps - first_step
+            self.played, self.steps = self.played + 1, self.steps + runner.steps - first_step
             if start is None:
                 self.games, self.have_all_ended = self.games + 1, self.have_all_ended and way is not None
                 self.longest = max(self.longest, way.depth if way else 0)

@@ -5,10 +5,11 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, MutableSequence, Sequence
 from functools import cache
 from itertools import accumulate
-from math import perm
+from math import inf, perm
 from random import Random
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
+from exactgames.explore.programs.stand_ins.cells import FEW_CELLS
 from exactgames.explore.programs.stand_ins.decks import Dealt, Deck, Decks
 from exactgames.explore.programs.stand_ins.fields import CardWithFields
 from exactgames.explore.programs.stand_ins.histories import History
@@ -198,6 +199,8 @@ class Draws(ExactRandom):
         items = self.decks.pool(given) if waits or self.decks.all else given
         if waits:
             return self.decks.deal(self.new_deck(items), count)
+        if count > FEW_CELLS and self.runner.patience < inf and not self.runner.plan.seeks_structure:
+            self.abandon(Costly(calling_line()))  # the search for structure may let an array hold unread cards
         choice = self.replay((len(items), count))
         return list(map(items.__getitem__, choice.taken if choice else self._order(call, items, count, None)))
 

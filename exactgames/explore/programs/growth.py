@@ -31,9 +31,10 @@ LEAST_FAR = 150
 FAR_ENOUGH = 30  # moves from the start, for a game that is stopped there to be tried as a walk
 MANY_SPARSE = 20_000  # states that fill little of the box which they span, as those with a symmetry do
 MANY_SLOTS = 24  # in one state, as in a table of counts
-MANY_GAMES = 300
+ENOUGH_GAMES, MANY_GAMES = 16, 300
 STATES_INSPECTED = 60
 MOST_PATIENCE = 4  # times the runner's, while each command serves many states, or sorted dice are kept unread
+PATIENCE_FOR_RIVALS = 50  # times, while draws are only compared with each other, which names would not improve on
 
 
 class Outgrown(LimitError):
@@ -66,6 +67,7 @@ class ProgramGrowth(GrowthWatch):
         self._census = Census(merging, states, sampler, longest)
         self._is_listed = isinstance(states, list)  # and else explored a level at a time, which is quick to its limit
         self._depth, self._cost = 0, 0.0  # the latter by the latest estimate
+        self._has_rivals = False
         self._first_step = self.runner.steps
         self._most_states, self._most_draws, self._most_steps = limit("states"), limit("draws"), limit("steps")
         self._patience = self.runner.patience
@@ -105,14 +107,19 @@ class ProgramGrowth(GrowthWatch):
 
     def _has_outgrown(self, slots: int, explored: int, depth: int) -> bool:
         """Return whether the plain search should give way to one that looks for structure."""
-        teacher, found = self.teacher, len(self.states)
-        reuse = MOST_PATIENCE if teacher.has_reads else explored / (1 + 2 * len(teacher.commands))
+        found, reuse = len(self.states), explored / (1 + 2 * len(self.teacher.commands))
         return (
-            (depth > LEAST_FAR and depth > self._far)
-            or self.runner.steps > self._patience * min(MOST_PATIENCE, max(1, reuse))
+            (depth > LEAST_FAR and depth > self._far and self._favour < PATIENCE_FOR_RIVALS)
+            or self.runner.steps > self._patience * max(self._favour, min(MOST_PATIENCE, reuse))
             or (found > MANY_SPARSE and getattr(self.states, "is_sparse", False))
             or (slots > MANY_SLOTS and slots * found > self._patience / 4)
         )
+
+    @property
+    def _favour(self) -> int:
+        """How many times its usual patience the plain search has."""
+        self._has_rivals |= self.runner.late.has_rivals
+        return PATIENCE_FOR_RIVALS if self._has_rivals else MOST_PATIENCE if self.teacher.has_reads else 1
 
     def _cap_if_past(self, state: Vector) -> None:
         slots, shape = self.runner.slots, self.teacher.shapes[state[-1]]
@@ -148,7 +155,12 @@ class ProgramGrowth(GrowthWatch):
             states, shapes = census.states(), sum(not shape.is_ending for shape in self.teacher.shapes)
             commands = max(census.commands(), shapes)
             cost = commands * running / max(len(self.teacher.commands), 1) + states
-            if cost - states > self._patience * (MOST_PATIENCE if self.teacher.has_reads else 1):
+            most = max(LONGEST_ESTIMATE, spent // 4)
+            is_hasty = census.played < ENOUGH_GAMES and 2 * census.steps < most  # a few long games mislead
+            if is_hasty and cost > (self._most_steps if self._favour == 1 else self._patience * self._favour):
+                budget = 2 * census.steps
+                continue
+            if cost - states > self._patience * self._favour:
                 self._refuse("")
             if cost > self._most_steps or states > self._most_states:
                 problem = f"The game seems to have over {max(states, commands):,} states"
@@ -156,7 +168,7 @@ class ProgramGrowth(GrowthWatch):
                 self._refuse(f"{problem}, too many at the rate at which they are explored.", name, census.examples)
             is_rising, self._cost = cost > STILL_RISING * self._cost, cost
             worth = max(cost / SHARE_OF_THE_COST, 2 * spent * is_rising)
-            if (budget := 2 * budget + 1) > min(worth, max(LONGEST_ESTIMATE, spent // 4)):
+            if (budget := 2 * budget + 1) > min(worth, most):
                 break
         if ROOM_TO_SPARE * cost < self._most_steps:  # there is little need to look until that has proved too low
             self._due = max(self._due, int(min(cost, 4 * self._due)))

@@ -112,6 +112,7 @@ class LateDraws:
 
     def begin(self) -> None:
         self._calls = 0
+        self._rows: list[bool] = []  # for each array that is shuffled, whether it holds cards
         self._ranges: dict[int, RangeDraw] = {}
         self._rivals: set[Rivalry] = set()
         self._choices: dict[int, Options] = {}
@@ -119,6 +120,11 @@ class LateDraws:
         self._blanks: list[Blank] = []
         self._ways: dict[Hashable, int] = {}  # of the unread draws of each site
         self._read: dict[int, int] | None = None
+
+    @property
+    def has_rivals(self) -> bool:
+        """Whether the latest run has left draws undecided that it has tested for equality with each other."""
+        return bool(self._rivals)
 
     def give_up(self, kind: object, site: Hashable) -> NoReturn:
         self._given_up.add((kind, site))
@@ -367,6 +373,11 @@ class LateDraws:
 
     # The untouched program
 
+    def holds_cards(self, is_so: bool) -> bool:
+        """Note whether an array that is shuffled holds cards. The untouched program is told what was noted."""
+        self._rows.append(is_so)
+        return bool(self.script.get(-len(self._rows))) if self._runner.is_untouched else is_so
+
     def script_for(self, sampler: "Sampler") -> dict[int, object]:
         """Return a value for each late draw of the game that has just ended. What is undecided is decided at random."""
         read = self._read or {}
@@ -385,7 +396,7 @@ class LateDraws:
                 first = next(place for place, other in enumerate(order) if pile_of[other] == pile_of[item])
                 script[call] = _Place(first)
                 del order[first]
-        return script | self._names
+        return script | self._names | {-place: is_so for place, is_so in enumerate(self._rows, 1)}
 
     @property
     def own_decks(self) -> set[int]:

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +11,7 @@ from gmpy2 import mpq
 from exactgames.explore.programs import endless_draws
 from exactgames.explore.programs.draws import RUN_STEPS, Draws
 from exactgames.explore.programs.late_draws import NOW
+from exactgames.explore.programs.stand_ins.cells import ArrayOrigin, Cells
 from exactgames.explore.programs.stand_ins.histories import Array, History
 from exactgames.explore.programs.stand_ins.iterators import Count
 from exactgames.explore.programs.uniform_arrays import of_floats
@@ -33,6 +34,7 @@ class NumpyDraws:
 
     def __init__(self, draws: Draws) -> None:
         self._draws = draws
+        self._origins: dict[Hashable, ArrayOrigin] = {}  # of the permutations that each place in the program makes
 
     def _each(self, name: str, size: Size, dtype: Given, draw: Callable[..., object], *parameters: Given) -> object:
         """One draw, or an array of them. The parameters may be arrays too."""
@@ -203,6 +205,11 @@ class NumpyDraws:
         return self._rows(size, len(chances) + 1, draw)
 
     def shuffle(self, x: Given, axis: int = 0) -> None:
+        if self._draws.runner.late.holds_cards(type(x) is Cells and type(axis) is int and not axis):
+            self._draws.shuffle(bits := x.whole_row() if type(x) is Cells else x.view(f"i{x.itemsize}").tolist())
+            if type(x) is not Cells:
+                x.view(f"i{x.itemsize}")[:] = bits
+            return
         look_at(x)
         if isinstance(x, np.ndarray) and (x.ndim > 1 or x.dtype.names):  # whose items are views of it
             x[...] = np.take(x, np.asarray(self.permutation(x.shape[axis])), axis)
@@ -214,6 +221,8 @@ class NumpyDraws:
         if is_count := isinstance(x, int | np.integer):
             self._draws.require_few(int(x))
         items = np.arange(x) if is_count else np.array(x, subok=True)
+        if (runner := self._draws.runner).plan.seeks_structure and items.ndim == 1:
+            items = self._origins.setdefault(runner.call_site(), ArrayOrigin(runner.ledger))(items)
         self.shuffle(items, axis)
         return items
 

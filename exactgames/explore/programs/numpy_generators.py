@@ -151,8 +151,8 @@ class NumpyGenerators:
     def _put_to_numpy(self, kind: type, name: str, arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
         """Raise whatever numpy raises for this call. It takes no symbols, and must not shuffle the program's list."""
         if name == "shuffle":
-            subject = arguments[0] if arguments else options.get("x")
-            spare = subject.copy() if isinstance(subject, np.ndarray) else [0]
+            subject: Any = arguments[0] if arguments else options.get("x")
+            spare = subject.copy() if issubclass(type(subject), np.ndarray) else [0]
             arguments, options = ((spare, *arguments[1:]), options) if arguments else ((), options | {"x": spare})
         elif _has_symbols([*arguments, *options.values()]):
             return

@@ -164,6 +164,7 @@ class Program:
         runner.plan.reads_output = (
             not reach.names.isdisjoint(("getvalue", "StringIO")) or "emit" in runner.plan.users_names
         )
+        runner.plan.shuffles = not reach.names.isdisjoint(("shuffle", "permutation"))
         runner.plan.has_active_lookups = _has_active_lookups(reach)
         made: dict[int, CodeType | None] = {}
         reads_frames = _may_read_frames(reach)

@@ -45,6 +45,7 @@ class Recurrence(NamedTuple):
     passes: Node
     first: list[sympy.Expr]
     factors: list[sympy.Expr]
+    is_confirmed: bool  # by putting the factors back into the identity that they were found from
 
 
 def _product(one: Polynomial, other: Polynomial) -> Polynomial:
@@ -270,19 +271,22 @@ class Passes:
 
         entry, at_start, span = self._program.entry, list[Any](), _Span(self._field.one)
         start = {slot: self._polynomial(value) for slot, value in enumerate(entry.values)}
-        means = from_heads("after", {})
+        means, vectors = from_heads("after", {}), list[dict[Any, Any]]()
         ends_early = any(key[0] != "after" and place.shape.is_ending for key, place in self._states.items())  # type: ignore[index]
         while True:
             # What an early ending adds is the same after any number of passes, so it has a coordinate that stays 1.
             vector = {(phase, monomial): x for phase, own in means.items() for monomial, x in own.items() if x}
-            if (factors := span.add(vector | ({None: self._field.one} if ends_early else {}))) is not None:
+            vectors.append(vector | ({None: self._field.one} if ends_early else {}))
+            if (factors := span.add(vectors[-1])) is not None:
                 break
             if len(at_start) == HIGHEST_ORDER:
                 raise NoPasses("its passes keep raising the degree of the result")
             at_start.append(_substituted(before("before", means, [self._start])[0], start).get((), self._field.zero))
             means = from_heads("within", means)
-        as_sympy = self._field.to_sympy
-        return Recurrence(simplified(minus(end, first)), list(map(as_sympy, at_start)), list(map(as_sympy, factors)))
+        for factor, earlier in zip(factors, vectors):
+            _add(vectors[-1], earlier, -factor)
+        values, multiples = (list(map(self._field.to_sympy, row)) for row in (at_start, factors))
+        return Recurrence(simplified(minus(end, first)), values, multiples, not any(vectors[-1].values()))
 
     def _in_order(self, starts: Sequence[Hashable]) -> list[Hashable]:
         """Return the states that play comes to before the next head, each after all those that it leads to."""

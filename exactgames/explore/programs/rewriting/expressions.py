@@ -245,7 +245,8 @@ class Expressions:
                 self._unordered.add(first)
             if isinstance(first, ast.GeneratorExp) and is_folded:
                 return self._searched(first, self.scope.is_one_of(node.func, any))
-        makers = [getattr(sys.modules.get("numpy"), name, self) for name in ("zeros", "ones", "full")]
+        names = ("zeros", "ones", "full", *("arange", "array", "repeat", "tile") * self.plan.shuffles)
+        makers = [getattr(sys.modules.get("numpy"), name, self) for name in names]
         if self.plan.seeks_structure and self.scope.is_one_of(node.func, *makers):
             number, self.plan.arrays = self.plan.arrays, self.plan.arrays + 1
             made = self.pinned(self.marked(node, self.prepared(node)))

@@ -51,6 +51,7 @@ class Plan:
     stops: list[Stop] = field(default_factory=list)
     loops: list[Loop] = field(default_factory=list)
     straights: set[int] = field(default_factory=set)  # the loops that stand for all the statements of a function
+    shuffles: bool = False  # some code names shuffle or permutation
     removes: bool = False  # some code calls a method named remove
     sums: list[Operator] = field(default_factory=list)  # the operator of each sum that may be a count
     # The variables and attributes that such sums add to. Ours for a count's old value come with the name of the count.
