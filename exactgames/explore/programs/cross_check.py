@@ -139,7 +139,7 @@ class CrossCheck:
     def _replay(self, script: Script, expected: object) -> None:
         runner, draws = self.runner, self.runner.draws
         draws.digits = None if script.digits is None else iter(script.digits)
-        draws.path, runner.pools.rolled, runner.late.script = [], script.rolled, script.late
+        draws.path, runner.late.script = [], script.late
 
         def compare(result: object) -> None:
             if next(draws.ahead, None) or not _is_same(runner.freezer, result, expected):

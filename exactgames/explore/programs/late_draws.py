@@ -2,8 +2,8 @@
 
 Each place in the program that draws is first hoped to need the least. A whole number may only be compared, and is then
 a `RangeDraw`. Failing that, a draw may wait among many others until it is read, as an `UnreadChoice`. A list whose
-items are only picked and removed is a deck. When a run shows such a hope to be false, the next one is tried, and the
-last is to decide the draw at once.
+items are only picked and removed is a deck, and dice that are only sorted go into `pools`. When a run shows such a hope
+to be false, the next one is tried, and the last is to decide the draw at once.
 """
 
 import math
@@ -101,7 +101,7 @@ class LateDraws:
         self.is_vague = self.has_been_vague = False  # so that a uniform draw may be any number
         self._many: set[Hashable] = set()  # the sites that have had many draws unread at once
         self._options: dict[Hashable, Options] = {}
-        self.script: Mapping[int, object] = {}  # by call, while the untouched program is played
+        self.script: Mapping[int, Any] = {}  # by call, while the untouched program is played
         self.begin()
         runner.entries.add(id(LateDraws._sum.__code__))
 
@@ -111,7 +111,7 @@ class LateDraws:
         )
 
     def begin(self) -> None:
-        self._calls = 0
+        self.calls = 0
         self._rows: list[bool] = []  # for each array that is shuffled, whether it holds cards
         self._ranges: dict[int, RangeDraw] = {}
         self._rivals: set[Rivalry] = set()
@@ -136,13 +136,15 @@ class LateDraws:
 
     def give_up_all(self) -> bool:
         """For when reading many draws at one go has too many ways. It tells whether that is worth a new attempt."""
+        if self._runner.pools.give_up_all():
+            return True
         was_hopeful, self._is_hopeless = bool(self._choices) and not self._is_hopeless, True
         return was_hopeful
 
     def draw(self, name: str, given: tuple[Any, ...], options: Mapping[str, Any]) -> object:
         """Return what one of the program's random calls gives in place of making a choice, or else `NOW`."""
         runner, is_keen = self._runner, self._plan.seeks_structure
-        call = self._calls = self._calls + 1
+        call = self.calls = self.calls + 1
         if runner.is_untouched:
             return self._scripted(name, given, options) if call in self.script else NOW
         if not is_keen:  # the usual dice are passed quickly
@@ -183,7 +185,7 @@ class LateDraws:
         found = self._options_of(given[0], weights) if is_usual and type(count) in _WHOLE and count > 0 else None
         if found is None:
             return NOW
-        self._calls -= 1
+        self.calls -= 1
         self._draws.require_few(int(count))
         return [self._unread(site, found, is_next=True) for _ in range(count)]
 
@@ -220,11 +222,11 @@ class LateDraws:
 
     def _scripted(self, name: str, given: tuple[Any, ...], options: Mapping[str, Any]) -> object:
         """Return what the untouched program gets. Its call must be able to give that."""
-        if type(whole := self.script[self._calls]) is _Given:
+        if type(whole := self.script[self.calls]) is _Given:
             return whole.value
         count = options.get("k", 1) if name == "choices" else 1
-        calls, ends = range(self._calls, self._calls + count), range_of(name, given)
-        values, self._calls = [self.script.get(call, NOW) for call in calls], calls[-1]
+        calls, ends = range(self.calls, self.calls + count), range_of(name, given)
+        values, self.calls = [self.script.get(call, NOW) for call in calls], calls[-1]
         if type(values[0]) is _Place:
             return values[0].place if ends else given[0][values[0].place]
         if not all(value in (range(*ends) if ends else given[0]) for value in values):
@@ -275,7 +277,7 @@ class LateDraws:
         return self._options[key] if len(self._options[key].values) > 1 else None
 
     def _unread(self, site: Hashable, options: Options, is_next: bool = False) -> object:
-        call = self._calls = self._calls + is_next
+        call = self.calls = self.calls + is_next
         if self._read is None:
             self._read = {place: pile for deck, place, pile in self._draws.decks.dealt if deck == NO_DECK}
         self._choices[call] = options
@@ -396,7 +398,8 @@ class LateDraws:
                 first = next(place for place, other in enumerate(order) if pile_of[other] == pile_of[item])
                 script[call] = _Place(first)
                 del order[first]
-        return script | self._names | {-place: is_so for place, is_so in enumerate(self._rows, 1)}
+        rows = {-place: is_so for place, is_so in enumerate(self._rows, 1)}
+        return script | self._names | rows | self._runner.pools.script(sampler)
 
     @property
     def own_decks(self) -> set[int]:

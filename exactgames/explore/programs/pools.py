@@ -1,4 +1,4 @@
-"""Which draws give unread dice, and what the untouched program must be given in their place."""
+"""The late draws that are dice which are only sorted, and so are decided place by place in their hand."""
 
 import sys
 from collections import Counter
@@ -36,8 +36,6 @@ MOST_FACES = 1000
 
 _INT = frozenset({int})
 
-Rolled = Mapping[int, tuple[Faces, int]]  # the law and the face of each unread die, by its call
-
 
 def _faces(name: str, given: tuple[object, ...]) -> Faces | None:
     """For the usual calls on whole numbers."""
@@ -61,7 +59,6 @@ class Pools:
     def __init__(self, runner: "Runner") -> None:
         self.runner = runner
         self.is_wanted = self._is_hopeless = False
-        self.rolled: Rolled = {}  # while the untouched program is played
         self._plain: set[Hashable] = set()
         self._in_order: set[Hashable] = set()  # the sites of pools in which no place may be skipped
         self._laws: dict[Hashable, Faces | None] = {}
@@ -69,7 +66,6 @@ class Pools:
         self.begin()
 
     def begin(self) -> None:
-        self._calls = 0
         self._dice: list[UnreadDie] = []
         self._pools: list[Pool] = []
         self._slots: dict[Pool, int] = {}  # those of the move's first state, with their places decided by then
@@ -130,10 +126,10 @@ class Pools:
         return self._laws[name, given]
 
     def _die(self, site: Hashable, faces: Faces) -> UnreadDie | int | None:
-        self._calls = call = self._calls + 1
-        runner = self.runner
+        late = (runner := self.runner).late
+        late.calls = call = late.calls + 1
         if runner.ledger.thread is None or self._is_hopeless or (self._plain and site in self._plain):
-            law, face = self.rolled.get(call, (faces, None)) if runner.is_untouched else (faces, None)
+            law, face = late.script.get(call, (faces, None)) if runner.is_untouched else (faces, None)
             return face if law is faces else runner.mismatch()
         self._dice.append(die := UnreadDie(self, site, call, faces))
         return die
@@ -219,8 +215,8 @@ class Pools:
         runner.entries.add(id(total.__code__))
         return total
 
-    def script(self, sampler: "Sampler") -> Rolled:
-        """For the game that has just ended. What it left undecided is decided at random."""
+    def script(self, sampler: "Sampler") -> dict[int, tuple[Faces, int]]:
+        """Return the law and a face of each unread die of the game that has just ended, by its call."""
         rolled = {
             die._call: (die._faces, die._faces.values[sampler.below(len(die._faces.values))]) for die in self._dice
         }

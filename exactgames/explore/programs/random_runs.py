@@ -7,7 +7,7 @@ from gmpy2 import mpq
 
 from exactgames.explore.programs.draws import CARD, NAME, SIDE, Sampler
 from exactgames.explore.programs.observed_state import START, Departure, Sighting, Visit
-from exactgames.explore.programs.pools import PLACE, Rolled
+from exactgames.explore.programs.pools import PLACE
 from exactgames.explore.programs.runs import Runner
 from exactgames.explore.programs.shapes import BEYOND, STUCK
 from exactgames.explore.programs.stand_ins.decks import Dealt
@@ -23,7 +23,6 @@ class Script:
     choices: list[Branching]
     dealt: list[Dealt]
     digits: list[float] | None  # None if some chance is a symbol: the program then gets undecided draws again
-    rolled: Rolled
     late: dict[int, object]
 
 
@@ -68,4 +67,4 @@ def script_of(runner: Runner, sampler: Sampler, way: Visit) -> Script:
     digits = [_digits(draw, sampler) for draw in runner.draws.uniforms] if is_numeric else None
     left_out = (CARD, SIDE, NAME, PLACE, *["random"] * is_numeric)
     plain = [choice for choice in choices if choice.call not in left_out]
-    return Script(plain, dealt, digits, runner.pools.script(sampler), runner.late.script_for(sampler))
+    return Script(plain, dealt, digits, runner.late.script_for(sampler))

@@ -281,10 +281,6 @@ class Runner:
                 self.draws.offer_to_stop(("sum", items, so_far))
         return so_far.latest
 
-    def give_up_unread(self) -> bool:
-        """For a move with too many ways. Return whether deciding draws earlier is worth a new attempt."""
-        return self.pools.give_up_all() or self.late.give_up_all()
-
     def batch_list(self) -> History | list[object]:
         """For the draws of one call."""
         if (site := self.call_site()) not in self._batches:

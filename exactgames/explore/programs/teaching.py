@@ -261,7 +261,7 @@ class Teacher:
         except Learnt:
             raise
         except (Abandon, Exception, SystemExit) as error:  # as an error of ours, the explorer looks for its cause
-            if isinstance(error, TooMany | Crowded | Costly) and runner.give_up_unread():
+            if isinstance(error, TooMany | Crowded | Costly) and runner.late.give_up_all():
                 raise Learnt from None
             if isinstance(error, Exception | Refused) and (suspects := shape.kept - by_value):
                 self.slots.need(visit.holes, dict.fromkeys(suspects, math.inf), plainly=True)

@@ -28,7 +28,7 @@ class Range:
     """The numbers from `low` to `high`, either of which may be infinite. A random one may have a known `growth`.
 
     >>> 1 - 2 * Range(0, math.inf) % 5
-    Range(low=-4, high=1, growth=None)
+    Range(low=-3, high=1, growth=None)
     """
 
     low: Any = -math.inf
@@ -75,7 +75,8 @@ class Range:
         return Range(low, high, _grown(quotient, Range(1, 1), operator.add, max))
 
     def __mod__(self, other: Any) -> "Range":
-        return Range(0, 0) | as_range(other)
+        """A divisor that is a plain int, as in a term, is taken to divide whole numbers."""
+        return Range(0, 0) | as_range(other - (other > 0) + (other < 0) if type(other) is int else other)
 
     def __pow__(self, other: Any) -> "Range":
         if type(other) is int and 0 <= other <= 8:

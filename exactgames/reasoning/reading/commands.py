@@ -22,7 +22,7 @@ from exactgames.expressions.trees import Node, apply, free_names, number, over
 from exactgames.numbers.convert import divide, is_rational, to_sympy
 from exactgames.reasoning.reading.paths import Paths, Unfollowed
 
-MOST_VALUES = 60
+MOST_VALUES = 60  # of one formula, for each of which the program is run
 
 Values = Sequence[Node]  # by slot
 
@@ -68,13 +68,10 @@ def name_of(shape: ProgramShape, slots: Collection[int]) -> str:
 
 
 class CommandReader:
-    """`teach` finds the command of a state. It is None once the program can no longer be run.
+    """`teach` finds the command of a state. It is None once the program can no longer be run."""
 
-    The program is run for at most `most_values` of one formula.
-    """
-
-    def __init__(self, teach: Callable[[Vector], Command] | None, most_values: int = MOST_VALUES) -> None:
-        self.teach, self._most_values = teach, most_values
+    def __init__(self, teach: Callable[[Vector], Command] | None) -> None:
+        self.teach = teach
         self.taught = 0  # Paths that were followed before the latest of these have not seen the whole tree.
         self.used: dict[Command, None] = {}
         self._tries: Counter[Hashable] = Counter()
@@ -92,7 +89,7 @@ class CommandReader:
                 self.used[node] = None
                 return node
             self._tries[test] += test is not None and free_names(node_of(Affine(test.form, 0), values)) != set()
-            if test and self._tries[test] > self._most_values:
+            if test and self._tries[test] > MOST_VALUES:
                 slots = slots_in(Affine(test.form, 0))
                 raise Unfollowed(f"it needs the very value of {name_of(shape, slots)} after {shape.line}")
             self._run(paths, shape, values)

@@ -1,9 +1,8 @@
 """How large a simulation's result can be, in terms of its draws from laws with no bound.
 
 A *potential* is a linear function of the slots of each shape that no move raises, but for some multiple of what it
-draws. If it is at least the result at each ending, then its value at the start bounds every game. By
-Farkas' lemma these conditions are linear in its coefficients. A linear programme proposes those, and they are checked
-exactly.
+draws. If it is at least the result at each ending, then its value at the start bounds every game. By Farkas' lemma
+these conditions are linear in its coefficients. A linear programme proposes those, and they are checked exactly.
 """
 
 import math
@@ -55,16 +54,13 @@ def _least(debts: Sequence[tuple["Transition", Term]], may_grow: bool) -> mpq | 
     from scipy.sparse import dok_array
 
     rows: defaultdict[Hashable, dict[Hashable, mpq]] = defaultdict(dict)
-    bounds: dict[Hashable, tuple[int | None, int | None]] = {
-        _AT_FIRST: (0, None),
-        _PER_DRAW: (0, None if may_grow else 0),
-    }
-    bounds[_ONE] = 1, 1
+    bounds: dict[Hashable, tuple[float, float]] = {_ONE: (1, 1), _AT_FIRST: (0, math.inf)}
+    bounds[_PER_DRAW] = 0, math.inf if may_grow else 0
     for place, (move, amount) in enumerate(debts):
         slack, multiples = _slack(move, place, amount)
-        bounds |= dict.fromkeys(multiples, (0, None))
+        bounds |= dict.fromkeys(multiples, (0, math.inf))
         for unknown, term in slack.items():
-            bounds.setdefault(unknown, (None, None))
+            bounds.setdefault(unknown, (-math.inf, math.inf))
             for atom, factor in (*as_affine(term).terms, (None, as_affine(term).constant)):
                 rows[place, atom][unknown] = mpq(factor)
     column, matrix = {unknown: k for k, unknown in enumerate(bounds)}, dok_array((len(rows), len(bounds)))
@@ -76,9 +72,7 @@ def _least(debts: Sequence[tuple["Transition", Term]], may_grow: bool) -> mpq | 
     if not found.success:
         return None
     values = {unknown: mpq(Fraction(x).limit_denominator(DENOMINATOR)) for unknown, x in zip(bounds, found.x)}
-    is_within = all(
-        (low is None or low <= values[x]) and (high is None or values[x] <= high) for x, (low, high) in bounds.items()
-    )
+    is_within = all(low <= values[unknown] <= high for unknown, (low, high) in bounds.items())
     is_solved = not any(sum(factor * values[unknown] for unknown, factor in row.items()) for row in rows.values())
     return max(values[_AT_FIRST], values[_PER_DRAW]) if is_within and is_solved else None
 

@@ -9,31 +9,34 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial, reduce
-from itertools import combinations
-from typing import NamedTuple
+from functools import reduce
+from itertools import combinations, product
+from typing import Any, NamedTuple, TypeAlias
 
 from exactgames.errors import ExactGamesError
 from exactgames.explore.programs.invocation import Invocation
 from exactgames.explore.programs.rewriting.plan import Plan
 from exactgames.explore.programs.shapes import ProgramShape
 from exactgames.explore.programs.teaching import Teacher
-from exactgames.explore.tracing.commands import Command
+from exactgames.explore.tracing.commands import Command, Vector
+from exactgames.explore.tracing.guards import OTHERWISE, Threshold
 from exactgames.explore.tracing.ranges import Known, Range, as_range, joined, known_of
 from exactgames.explore.tracing.terms import Affine, Term, Terms, slot_terms, slots_in, value_of
 from exactgames.explore.weights import FloatReader
-from exactgames.expressions.trees import TRUE, apply, name, number
+from exactgames.expressions.trees import apply, name, number
 from exactgames.reasoning.logic.deduction import Reasoner
 from exactgames.reasoning.logic.domains import OutOfReach
-from exactgames.reasoning.reading.commands import CommandReader, node_of
-from exactgames.reasoning.reading.paths import Paths, Unfollowed
+from exactgames.reasoning.reading.commands import node_of
+from exactgames.reasoning.reading.paths import Unfollowed
 from exactgames.reasoning.reading.potentials import growth_of
 
 MOST_VISITS = 600  # to shapes, in all
 MOST_STEPS = 200_000  # of running the program
+MOST_RUNS = 120  # new commands in one visit
 GROWTHS_BEFORE_WIDENING = 3
 MOST_RELATED = 8  # slots of one shape, for their differences to be bounded
-MOST_VALUES = 24  # of one slot, for each of which the program is run
+
+Excluded: TypeAlias = list[tuple[Term, int]]
 
 
 class Region(dict[Terms, Range]):
@@ -75,9 +78,10 @@ def _transitions(command: Command, region: Region) -> Iterator[Transition]:
     source: ProgramShape = command.shape  # type: ignore[assignment]
     for form, (low, high, excluded) in [*command.guard.items()] * 2:  # each may narrow those before it
         own = region.of(Affine(form, 0)) & Range(low, high)
-        region = region.narrowed(
-            Affine(form, 0), Range(own.low + (own.low in excluded), own.high - (own.high in excluded))
-        )
+        allowed = Range(own.low + (own.low in excluded), own.high - (own.high in excluded))
+        region = region.narrowed(Affine(form, 0), allowed)
+    if any(own.low > own.high for own in region.values()):
+        return
     drawn = slot_terms(source.size + 1)[-1]
     for target, (*terms,), note in command.updates:
         if note:
@@ -90,6 +94,32 @@ def _transitions(command: Command, region: Region) -> Iterator[Transition]:
         within = within if beyond is None else within.narrowed(drawn - beyond, Range(high=-1))
         terms[span[-1]] = drawn
         yield Transition(source, within, target, terms, beyond is None)
+
+
+def _leaves(shape: ProgramShape, region: Region) -> Iterator[tuple[Command | None, Region, Excluded]]:
+    """Yield each leaf of the shape's tree that the region may come to, and each gap, with the part that does."""
+    tree, own = shape.tree, slot_terms(shape.size)
+    ranges = [region.of(own[slot]) for slot in tree.by_value]
+    if math.prod(each.high - each.low + 1 for each in ranges) > MOST_RUNS:
+        raise Unfollowed("it needs the very value of a number that has many")
+    waiting: list[tuple[Any, Region, Excluded]] = []
+    for values in product(*(range(math.ceil(each.low), math.floor(each.high) + 1) for each in ranges)):
+        pinned = dict(zip(tree.by_value, values))
+        part = Region(region | {own[slot].terms: Range(value, value) for slot, value in pinned.items()})
+        waiting.append((tree.roots.get(tree.key([*map(pinned.get, range(shape.size))])), part, []))
+    for node, part, excluded in waiting:
+        if node is None or type(node) is Command:
+            yield node, part, excluded
+            continue
+        term = Affine(node.form, 0)
+        if type(node) is Threshold:
+            answers = {True: Range(high=node.bound - 1), False: Range(low=node.bound)}
+        else:
+            answers = {case: Range(case, case) for case in node.branches if case is not OTHERWISE}
+            waiting.append((node.branches.get(OTHERWISE), part, [*excluded, *((term, case) for case in answers)]))
+        for answer, wanted in answers.items():
+            if (within := part.of(term) & wanted).low <= within.high:
+                waiting.append((node.branches.get(answer), part.narrowed(term, wanted), excluded))
 
 
 def _forms(shape: ProgramShape) -> list[Term]:
@@ -109,8 +139,7 @@ class Regions:
 
     def __init__(self, teacher: Teacher) -> None:
         teacher.always_traces = True
-        self._teacher, self._reader = teacher, CommandReader(teacher.command_at, MOST_VALUES)
-        self._reasoner = Reasoner((), ())
+        self._teacher, self._reasoner = teacher, Reasoner((), ())
         self.regions, self.moves = {teacher.shapes.start: Region()}, dict[ProgramShape, list[Transition]]()
         waiting, growths = dict.fromkeys(self.regions), Counter[tuple[ProgramShape, Terms]]()
         for _ in range(MOST_VISITS):
@@ -139,33 +168,31 @@ class Regions:
         return found
 
     def _commands(self, shape: ProgramShape) -> list[Command]:
-        """Return all the commands that the states in the shape's region have."""
+        """Return the commands that the states in the shape's region may have, after running any that has none."""
         if shape is self._teacher.shapes.beyond:
             raise Unfollowed("it draws many numbers at once from a law with endlessly many values")
-        region, slots = self.regions[shape], range(shape.size)
-        ranges = [region.of(term) for term in slot_terms(shape.size)]
-        values = [number(ranges[k].low) if ranges[k].low == ranges[k].high else name(f"slot{k}") for k in slots]
-        facts = [
-            apply(relation, node_of(Affine(form, 0), values), number(end))
+        for _ in range(MOST_RUNS):
+            leaves = list(_leaves(shape, self.regions[shape]))
+            gaps = (self._state_in(shape, region, facts) for leaf, region, facts in leaves if leaf is None)
+            if (state := next(filter(None, gaps), None)) is None:
+                return [leaf for leaf, _, _ in leaves if leaf]
+            self._teacher.command_at(state)
+        raise Unfollowed("it needs the very value of a number that has many")
+
+    def _state_in(self, shape: ProgramShape, region: Region, excluded: Excluded) -> Vector | None:
+        """Return a state of the region in which no term has the value that is excluded, or None if there is none."""
+        names = [name(f"slot{slot}") for slot in range(shape.size)]
+        facts = [apply("!=", node_of(term, names), value) for term, value in excluded] + [
+            apply(relation, node_of(Affine(form, 0), names), number(end))
             for form, own in region.items()
             for relation, end in ((">=", own.low), ("<=", own.high))
             if abs(end) < math.inf and slots_in(Affine(form, 0)) <= shape.kept
         ]
-
-        def command(paths: Paths) -> Command:
-            known = values.copy()
-            for slot in (k for k in shape.tree.by_value if ranges[k].high - ranges[k].low < MOST_VALUES):
-                options = range(math.ceil(ranges[slot].low), math.floor(ranges[slot].high) + 1)
-                known[slot] = number(next((x for x in options if paths.decide(apply("==", values[slot], x))), 0))
-            return self._reader.command(paths, shape, known)
-
-        while True:
-            taught, paths = self._reader.taught, Paths(self._reasoner, TRUE, ())
-            ways = paths.every_way(partial(command, paths), facts)
-            if not all(self._reasoner.is_impossible(*need.facts) for need in paths.needs):
-                raise Unfollowed("some of its states cannot be run")
-            if taught == self._reader.taught:
-                return [*{way.result: None for way in ways}]
+        if self._reasoner.is_impossible(*facts):
+            return None
+        if (example := self._reasoner.example(facts)) is None:
+            raise Unfollowed("no state was found where one may be")
+        return *(int(example.get(own.value, 0)) for own in names), shape.number
 
     def known(self) -> Known:
         """Return what is known of the result."""

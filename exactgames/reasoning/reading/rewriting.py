@@ -58,6 +58,8 @@ def _reads_an_earlier_pass(node: Comprehension) -> bool:
 
 
 class ForFormulas(ast.NodeTransformer):
+    """A kind of node is rewritten by the method of its name, or is left as it is, or else is refused when it runs."""
+
     def __init__(self, scope: DefinitionSite) -> None:
         self._scope, self._numbers = scope, count()
         self._loops: list[list[ast.stmt]] = []  # for each loop around this place, what comes before leaving it
@@ -127,11 +129,9 @@ class ForFormulas(ast.NodeTransformer):
         """In a range of unknown length, no pass sees the variables that another has set, and none may be the last."""
         items, item = (f"{OURS}{next(self._numbers)}" for _ in range(2))
         names, is_unknown = sorted(_own_names(node)), _hook("is_unknown", ast.Name(items, ast.Load()))
-        unset = (
-            ast.Assign([*map(_stored, names)], ast.Constant(None)),
-            ast.Delete([ast.Name(x, ast.Del()) for x in names]),
-        )
-        forget = ast.If(is_unknown, [*unset] if names else [ast.Pass()], [])
+        unset = ast.Assign([*map(_stored, names)], ast.Constant(None))
+        deletion = ast.Delete([ast.Name(x, ast.Del()) for x in names])
+        forget = ast.If(is_unknown, [unset, deletion] if names else [ast.Pass()], [])
         self._loops.append([ast.If(is_unknown, [ast.Expr(_hook("refuse", "it leaves a loop of unknown length"))], [])])
         body = self._block([ast.copy_location(ast.Assign([node.target], ast.Name(item, ast.Load())), node), *node.body])
         self._loops.pop()
@@ -200,9 +200,8 @@ class ForFormulas(ast.NodeTransformer):
         item = ast.Tuple([node.key, node.value], ast.Load()) if isinstance(node, ast.DictComp) else node.elt
         clauses = []
         for clause in node.generators:
-            clauses.append(
-                ast.comprehension(self.visit(clause.target), _hook("passes", self.visit(clause.iter)), [], 0)
-            )
+            passes = _hook("passes", self.visit(clause.iter))
+            clauses.append(ast.comprehension(self.visit(clause.target), passes, [], 0))
             clauses += [ast.comprehension(x, ast.Tuple([y], ast.Load()), [], 0) for x, y in _starred([clause.target])]
             clauses[-1].ifs = list(map(self.visit, clause.ifs))
         made = _hook("adopted", ast.copy_location(ast.GeneratorExp(self.visit(item), clauses), node))
