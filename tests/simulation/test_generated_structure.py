@@ -289,6 +289,17 @@ ROWS = {
         "!hand = row[:2]\nhand %= 2\nn += row[1]", "!row[:3].sort()\nn += row[0]", "!n += row.argmax()",
     ],
 }  # fmt: skip
+STREAMS = {
+    "program": ["def play():\n    row, n = <:row:>, 0\n    <:read:>\n    return int(n)"],
+    "row": ["npr.randint(0, 3, 5)", "npr.randint(0, 2, 6) * 2 - 1", "npr.random(5) < 0.25", "npr.choice([1, 1, 4], 5)"],
+    "read": [
+        "for x in row:\n    n = max(0, 2 * n + x - 1)", "for i in range(1, len(row)):\n    n += row[i] == row[i - 1]",
+        "while n < 4 and row[n]:\n    n += 1", "n = row[1] + 2 * row[4] + 4 * row[2] + 8 * row[1]",
+        "for i in range(4):\n    n += row[i + random.randrange(2)]", "other = row == 1\nn = row[2] + 5 * other[2]",
+        "for i, x in enumerate(row):\n    n += x * row[i // 2]", "!n = row[0] + row[-1]", "!n = row[1] + row.sum()",
+        "!row[3] = row[0]\nn = row[3] + row[4]", "!n = row[0] + row[row[1] + 4]",
+    ],
+}  # fmt: skip
 RIVALS = {
     "program": [
         "def play():\n    a, b, c, d = (<:draw:>, <:draw:>, <:draw:>, <:draw:>)\n    days, n = [a, b, c, d], 0\n"
@@ -312,9 +323,10 @@ RIVALS = {
         (DICE, lambda search: len(search.runner.late._given_up) < 2),
         (SORTED_HANDS, lambda search: any(search.runner.hooks.sorting._loops.values())),
         (ROWS, lambda search: bool(search.runner.draws.decks.all)),
+        (STREAMS, lambda search: any(x.window and not x.is_plain for x in search.runner._batches.values())),
         (TEXTS, lambda search: any(origin.fields for origin in search.runner.draws._origins.values())),
     ],
-    ids=["cards", "dice", "sorted hands", "rows", "texts"],
+    ids=["cards", "dice", "sorted hands", "rows", "streams", "texts"],
 )
 def test_late_draws(grammar, is_used):
     compare_with_enumeration(grammar, is_used)

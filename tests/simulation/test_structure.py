@@ -227,6 +227,22 @@ def test_a_shuffled_array_is_read_card_by_card():
     assert eg.exact(first_ace, True).mean() == eg.exact(first_ace, False).mean() == Fraction(48, 5) + Fraction(2, 13)
 
 
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda: np.random.binomial(1, 0.5, 100),
+        lambda: np.random.default_rng().random(100) < 0.5,
+        lambda: np.random.choice(["H", "T"], size=100),
+    ],
+)
+def test_an_array_of_draws_is_drawn_as_it_is_read(draw):
+    def changes():
+        flips = draw()
+        return sum(1 for i in range(1, len(flips)) if flips[i] != flips[i - 1])
+
+    assert eg.exact(changes).variance() == Fraction(99, 4)
+
+
 def test_birthdays_that_are_compared_in_pairs():
     def shares_a_day(people):
         days = [random.randint(1, 365) for _ in range(people)]

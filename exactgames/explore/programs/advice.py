@@ -97,7 +97,7 @@ def advice(teacher: Teacher, sample: list[Departure], may_be_endless: bool) -> A
         cause = "Only a call whose result is returned, or has a number added to it, can recur for ever. Write a loop."
     else:
         cause = "The game reads it, so each of its values is another state."
-        cause += " If it has no bound, cap it." * (may_be_endless and name in counts)
+        cause += " Give it a low bound." * (may_be_endless and name in counts)
     return Advice(f"{finding}\n{cause}\n{TRIALS}", variable if name in unsorted and variable.isidentifier() else "")
 
 

@@ -234,7 +234,7 @@ class Draws(ExactRandom):
     def batch(self, count: int, draw: Callable[[], object], held: object) -> list[object] | History:
         """So many draws, between which runs can merge. `held` is all that `draw` depends on."""
         self.require_few(count)
-        drawn = self.runner.batch_list() if count > 1 else []
+        drawn = self.runner.batch_origin()() if count > 1 else []
         for done in range(count):
             if done:
                 self.offer_to_stop((held, count - done, drawn))

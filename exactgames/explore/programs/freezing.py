@@ -45,6 +45,7 @@ from exactgames.explore.programs.stand_ins.histories import Array, History, List
 from exactgames.explore.programs.stand_ins.iterators import CountedIterator
 from exactgames.explore.programs.stand_ins.late import Blank, RangeDraw, UnreadChoice
 from exactgames.explore.programs.stand_ins.piles import DeckOrigin
+from exactgames.explore.programs.stand_ins.streams import Stream
 from exactgames.explore.programs.stand_ins.transcripts import Transcript
 from exactgames.explore.programs.stand_ins.wording import Wording
 from exactgames.explore.programs.symmetry.bags import KINDS, BagOrigin, Many, Spent
@@ -251,7 +252,7 @@ class Freezer:
             decks.card_type: self._card,
         }
         self._parts |= {kind: kind.parts for kind in (Deck, UnreadField, RangeDraw, UnreadChoice, Blank, Cells)}
-        self._parts |= {kind: kind.parts for kind in (Coin, Vague, Quotient, Many, Spent, Unshifted, *KINDS)}
+        self._parts |= {kind: kind.parts for kind in (Coin, Stream, Vague, Quotient, Many, Spent, Unshifted, *KINDS)}
         self._parts |= dict.fromkeys(_IN_SEQUENCE, self._to_come)
         self._being_read: list[tuple[object, int]] = []
         self._tangled: dict[Tangle, list[int]] = {}  # the places of the draws that have been met

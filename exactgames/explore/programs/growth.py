@@ -165,7 +165,7 @@ class ProgramGrowth(GrowthWatch):
             if cost > self._most_steps or states > self._most_states:
                 problem = f"The game seems to have over {max(states, commands):,} states"
                 name = "states" if states > self._most_states else "steps"
-                self._refuse(f"{problem}, too many at the rate at which they are explored.", name, census.examples)
+                self._refuse(f"{problem}, which would take over {int(cost):,} steps.", name, census.examples)
             is_rising, self._cost = cost > STILL_RISING * self._cost, cost
             worth = max(cost / SHARE_OF_THE_COST, 2 * spent * is_rising)
             if (budget := 2 * budget + 1) > min(worth, most):

@@ -14,7 +14,7 @@ from dataclasses import is_dataclass
 from functools import partial
 from threading import get_ident
 from types import BuiltinFunctionType, FunctionType
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
 
 from gmpy2 import mpq
 
@@ -34,6 +34,8 @@ from exactgames.explore.tracing.tracers import Tracer, specimen
 if TYPE_CHECKING:
     from exactgames.explore.programs.draws import Sampler
     from exactgames.explore.programs.runs import Runner
+
+T = TypeVar("T")
 
 NOW = object()  # in place of a stand-in, for a draw that is decided at once
 SPAN = Label()  # begins what a state holds of a draw whose value is a slot
@@ -112,7 +114,7 @@ class LateDraws:
 
     def begin(self) -> None:
         self.calls = 0
-        self._rows: list[bool] = []  # for each array that is shuffled, whether it holds cards
+        self._rows: list[Any] = []  # for each array that is drawn or shuffled, how its items are left unread
         self._ranges: dict[int, RangeDraw] = {}
         self._rivals: set[Rivalry] = set()
         self._choices: dict[int, Options] = {}
@@ -375,10 +377,10 @@ class LateDraws:
 
     # The untouched program
 
-    def holds_cards(self, is_so: bool) -> bool:
-        """Note whether an array that is shuffled holds cards. The untouched program is told what was noted."""
-        self._rows.append(is_so)
-        return bool(self.script.get(-len(self._rows))) if self._runner.is_untouched else is_so
+    def noted(self, way: T) -> T:
+        """Note how the items of an array are left unread. The untouched program is told what was noted."""
+        self._rows.append(way)
+        return self.script.get(-len(self._rows), way) if self._runner.is_untouched else way  # type: ignore[no-any-return]
 
     def script_for(self, sampler: "Sampler") -> dict[int, object]:
         """Return a value for each late draw of the game that has just ended. What is undecided is decided at random."""
@@ -398,7 +400,7 @@ class LateDraws:
                 first = next(place for place, other in enumerate(order) if pile_of[other] == pile_of[item])
                 script[call] = _Place(first)
                 del order[first]
-        rows = {-place: is_so for place, is_so in enumerate(self._rows, 1)}
+        rows = {-place: way for place, way in enumerate(self._rows, 1)}
         return script | self._names | rows | self._runner.pools.script(sampler)
 
     @property

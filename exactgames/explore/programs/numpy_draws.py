@@ -11,9 +11,10 @@ from gmpy2 import mpq
 from exactgames.explore.programs import endless_draws
 from exactgames.explore.programs.draws import RUN_STEPS, Draws
 from exactgames.explore.programs.late_draws import NOW
-from exactgames.explore.programs.stand_ins.cells import ArrayOrigin, Cells
+from exactgames.explore.programs.stand_ins.cells import FEW_CELLS, ArrayOrigin, Cells
 from exactgames.explore.programs.stand_ins.histories import Array, History
 from exactgames.explore.programs.stand_ins.iterators import Count
+from exactgames.explore.programs.stand_ins.streams import Stream
 from exactgames.explore.programs.uniform_arrays import of_floats
 from exactgames.explore.replay.uniform import as_numpys
 from exactgames.explore.tracing.opaque import look_at
@@ -51,10 +52,18 @@ class NumpyDraws:
             return draw(*parameters)
         shape = _shape(size)
         may_wait = len(shape) == 1 and (dtype is np.int64 or dtype is float)
-        drawn = draws.batch(math.prod(shape), lambda: item(*parameters), (name, shape, dtype, parameters))
+        held, runner = (name, shape, dtype, parameters), draws.runner
+        origin = runner.batch_origin() if len(shape) == 1 and shape[0] > 1 and runner.ledger.is_open() else None
+        if source := runner.late.noted(origin if origin and origin.window and not origin.is_plain else None):
+
+            def late_item() -> object:
+                return item(*parameters) if runner.ledger.is_open() or runner.is_untouched else source.give_up()
+
+            return Array(Stream(source, shape[0], late_item, held))
+        drawn = draws.batch(math.prod(shape), lambda: item(*parameters), held)
         if type(drawn) is History:
             if not may_wait:
-                drawn.look()
+                origin.stream(1) if origin and shape[0] > FEW_CELLS else drawn.look()
             drawn._source.is_whole &= dtype is not float
             return Array(drawn)
         return self._array(drawn, shape, dtype)  # type: ignore[arg-type]
@@ -205,7 +214,7 @@ class NumpyDraws:
         return self._rows(size, len(chances) + 1, draw)
 
     def shuffle(self, x: Given, axis: int = 0) -> None:
-        if self._draws.runner.late.holds_cards(type(x) is Cells and type(axis) is int and not axis):
+        if self._draws.runner.late.noted(type(x) is Cells and type(axis) is int and not axis):
             self._draws.shuffle(bits := x.whole_row() if type(x) is Cells else x.view(f"i{x.itemsize}").tolist())
             if type(x) is not Cells:
                 x.view(f"i{x.itemsize}")[:] = bits

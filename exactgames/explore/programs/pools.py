@@ -153,7 +153,7 @@ class Pools:
         dice = [self._die(site, faces) for _ in range(count)]
         if dice[0] is None:
             return None
-        hand = [] if self.runner.is_untouched else self.runner.batch_list()
+        hand = [] if self.runner.is_untouched else self.runner.batch_origin()()
         hand.extend(dice)
         return hand
 

@@ -40,7 +40,7 @@ from exactgames.explore.programs.snapshot import World
 from exactgames.explore.programs.stack import ENTER, Heights, StackLevel, enter, entry, levels
 from exactgames.explore.programs.stand_ins.decks import Dealt, Deck
 from exactgames.explore.programs.stand_ins.hands import NO_READS
-from exactgames.explore.programs.stand_ins.histories import History, ListOrigin
+from exactgames.explore.programs.stand_ins.histories import ListOrigin
 from exactgames.explore.programs.stand_ins.iterators import Count
 from exactgames.explore.programs.stand_ins.ledger import Ledger
 from exactgames.explore.programs.symmetry.hopes import Symmetry
@@ -281,11 +281,11 @@ class Runner:
                 self.draws.offer_to_stop(("sum", items, so_far))
         return so_far.latest
 
-    def batch_list(self) -> History | list[object]:
-        """For the draws of one call."""
+    def batch_origin(self) -> ListOrigin:
+        """Return what makes the list for the draws of this call."""
         if (site := self.call_site()) not in self._batches:
             self._batches[site] = ListOrigin(self.ledger, self.pools)
-        return self._batches[site]()
+        return self._batches[site]
 
     @contextmanager
     def without_chance(self, what: str) -> Iterator[None]:

@@ -7,7 +7,8 @@ agree for ever. A length, a sum or the last items can be traced. Any other use m
 
 A list of unread dice that is only sorted holds no entries, and gives a `SortedHand`.
 
-An array of draws from numpy is a history too, whose views may first apply arithmetic to each item.
+An array of draws from numpy is a history too, whose views may first apply arithmetic to each item. If it is read
+by place instead, it becomes a `Stream`.
 """
 
 import operator
@@ -19,11 +20,13 @@ from typing import Any, NamedTuple, NoReturn, Self, TypeAlias, cast
 
 from exactgames.explore.programs.rewriting.plan import Operator
 from exactgames.explore.programs.stand_ins.hands import Dealer, Pool, SortedHand, UnreadDie
+from exactgames.explore.programs.stand_ins.iterators import Passes
 from exactgames.explore.programs.stand_ins.ledger import Ledger, Reordering
+from exactgames.explore.programs.stand_ins.streams import Stream
 from exactgames.explore.programs.symmetry.names import Name
 from exactgames.explore.tracing.coded import uncoded
 from exactgames.explore.tracing.opaque import Opaque, look_at
-from exactgames.explore.tracing.tracers import plain, plain_within
+from exactgames.explore.tracing.tracers import Tracer, plain, plain_within
 
 Entries: TypeAlias = list[Any]  # the program's own values
 
@@ -91,6 +94,7 @@ class ListOrigin:
     is_only_sorted: bool = False
     is_array: bool = False
     is_whole: bool = True  # no array from here has held floats
+    window: int = 0  # of the streams from here, if it makes any
 
     def __call__(self, *first: object) -> "History | Entries":
         if self.is_plain or not self.ledger.is_open():
@@ -102,6 +106,10 @@ class ListOrigin:
 
     def give_up(self) -> NoReturn:
         self.is_plain = True
+        self.ledger.learn()
+
+    def stream(self, window: int) -> NoReturn:
+        self.window = window
         self.ledger.learn()
 
     def tail_needed(self, place: int | slice) -> int:
@@ -397,18 +405,22 @@ def _reduction(name: str) -> Callable[..., object]:
 
 
 class Array(Opaque):
-    """A row of numpy's draws, after some arithmetic on each. It is empty only if a mask has left them all out."""
+    """A row of numpy's draws, after some arithmetic on each. It is empty only if a mask has left them all out.
+
+    The draws are a `History` or a `Stream`.
+    """
 
     __slots__ = ("_history", "_steps")
 
     __array_ufunc__ = None
 
-    def __init__(self, history: History, steps: tuple[ItemOperation, ...] = ()) -> None:
+    def __init__(self, history: Any, steps: tuple[ItemOperation, ...] = ()) -> None:
         self._history, self._steps = history, steps
         history._source.is_array = True
 
     def look(self) -> NoReturn:
-        self._history.look()
+        source: ListOrigin = self._history._source
+        source.give_up()
 
     def parts(self) -> list[object]:
         return [self._history, self._steps]
@@ -419,7 +431,18 @@ class Array(Opaque):
             self.look()
         return _Mask(other._steps)
 
-    def __getitem__(self, mask: object) -> "Array":
+    def _as_a_stream(self) -> Stream:
+        if _masks(self._steps):
+            self.look()
+        return self._history if type(self._history) is Stream else self._history._source.stream(1)
+
+    def __iter__(self) -> Iterator[object]:
+        self._as_a_stream()
+        return Passes(self)  # type: ignore[arg-type]
+
+    def __getitem__(self, mask: object) -> object:
+        if type(mask) in (int, Tracer, sys.modules["numpy"].int64):
+            return _after(self._steps, self._as_a_stream().at(mask))
         if type(mask) is not Array or not mask._is_of_truths():
             self.look()
         return Array(self._history, (*self._steps, ItemOperation(_kept_if, self._beside(mask), _Mask, False)))
