@@ -142,7 +142,7 @@ FORMS = {
         <name> = <list> + [1, 2] ; <name>[<int> % 2] = <int> ; <name>[0], <name>[1] = <int>, <int>
         xs[ys[-1] % 2] += put(ys, <int>) ; <name>.append(<int>) ; <name> += <items> ; d[<int>] = <int>
         d = {1: 0, <int>: <int>} ; f = lambda: <int>
-        <name>.sort() ; <name>.reverse() ; <name>.append(<name>.pop(0))""",
+        <name>.sort() ; <name>.reverse() ; <name>.append(<name>.pop(0)) ; <name>.insert(1, <int>)|xs.remove(xs[1])""",
     "statement": """<change> ; <change> ; <change> ; if k > 700:|<block> ; if <test>:|<block>|else:|<block>
         for i in <items>:|<body> ; for i, j in <pairs>:|    a = 2 * a + j|<body>
         for i in <items>:|<body>|else:|<block> ; for i in <items>:|    b = 2 * b + i|<body>

@@ -280,7 +280,7 @@ ROWS = {
     "shuffle": [
         "row = npr.permutation([0, 0, 1, 1, 2])", "row = np.arange(5)\nnpr.shuffle(row)",
         "row = np.array([0.5, 0.5, 2, 2, 2])\nnpr.shuffle(row)", "!row = np.arange(5)\nnpr.shuffle(row[1:])",
-        "!row = np.arange(5) % 2\nnpr.shuffle(row)",
+        "row = np.arange(5) % 2\nnpr.shuffle(row)",
     ],
     "read": [
         "n += row[0] + 2 * row[-1]", "for x in row[:3]:\n    n += x > 1", "n += (row[:2] == 2).sum()",

@@ -123,6 +123,7 @@ def season():
         (lambda: np.random.poisson(3), 3, 3),
         (lambda: stats.poisson.rvs(mu=3), 3, 3),
         (lambda: stats.nbinom.rvs(2, 0.5), 2, 4),
+        (lambda: -3 * np.random.poisson(2), -6, 18),
         (claims, 4, Fraction(28, 3)),
         (season, 3, 6),
     ],

@@ -205,6 +205,8 @@ class Runner:
     @property
     def crowded_at(self) -> str:
         filename, line = self._crowded_at
+        if not line and (code := getattr(self.call.function, "__code__", None)):
+            filename, line = code.co_filename, code.co_firstlineno
         return f"{filename}, line {line}: {linecache.getline(filename, line).strip()}".removesuffix(": ")
 
     def keep(self, value: T) -> T:

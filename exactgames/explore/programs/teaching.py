@@ -31,6 +31,7 @@ FIRST_CREDIT = 150  # traced runs
 CREDIT_FOR_PATIENCE = 1 / 20  # of one, for each run that is not traced
 TESTS_FOR_A_RUN = 10  # of a guard, which take as long to record as a run does
 CHOICES_FOR_WRITING = 4  # are replayed in the time that it takes to write in the slots
+TERMS_FOR_A_STEP = 2  # that are worked out in composing moves
 MOST_WITHIN_A_PASS = 20_000  # ways to come to one state
 
 
@@ -108,7 +109,13 @@ class Teacher:
 
     def compose(self) -> None:
         """From now on, let a move go on until it changes a slot."""
-        self.composer = Composer(self.command_at, self.shapes)
+
+        def counted(state: Vector) -> Command:
+            command = self.command_at(state)
+            self.runner.steps += len(command.updates) * len(state) // TERMS_FOR_A_STEP
+            return command
+
+        self.composer = Composer(counted, self.shapes)
         self.move_at = self.composer.command_at
 
     def tree_of(self, shape: ProgramShape) -> Tree[Command]:

@@ -56,7 +56,7 @@ def _as_a_list(method: str, changes: bool = False) -> Callable[..., Any]:
     def answer(items: "SymbolicList", *given: object, **options: object) -> object:
         if changes:
             items._require_mine()
-        others = [other._items() if type(other) is SymbolicList else other for other in given]
+        others = [x._items() if type(x) is SymbolicList and not changes else x for x in given]
         return adopted(getattr(items._items(), method)(*others, **options))
 
     return answer
@@ -64,7 +64,7 @@ def _as_a_list(method: str, changes: bool = False) -> Callable[..., Any]:
 
 class SymbolicList(_Owned):
     kind = "list"
-    methods = frozenset({"append", "copy", "count", "extend", "index", "pop", "reverse", "sort"})
+    methods = frozenset({"append", "copy", "count", "extend", "index", "insert", "pop", "remove", "reverse", "sort"})
 
     def __init__(self, entries: Iterable[object] = (), is_outer: bool = False) -> None:
         super().__init__(is_outer)
@@ -127,7 +127,7 @@ class SymbolicList(_Owned):
 
     __len__, __mul__, __rmul__, copy = map(_as_a_list, ("__len__", "__mul__", "__rmul__", "copy"))
     __eq__, __ne__, count, index = map(_as_a_list, ("__eq__", "__ne__", "count", "index"))  # type: ignore[assignment]
-    pop, reverse, sort = (_as_a_list(method, changes=True) for method in ("pop", "reverse", "sort"))
+    insert, pop, remove, reverse, sort = (_as_a_list(x, True) for x in ("insert", "pop", "remove", "reverse", "sort"))
     __imul__ = Symbolic.refuse
 
 

@@ -21,7 +21,7 @@ from exactgames.explore.programs.teaching import Teacher
 from exactgames.explore.tracing.commands import Command, Vector
 from exactgames.explore.tracing.guards import OTHERWISE, Threshold
 from exactgames.explore.tracing.ranges import Known, Range, as_range, joined, known_of
-from exactgames.explore.tracing.terms import Affine, Term, Terms, slot_terms, slots_in, value_of
+from exactgames.explore.tracing.terms import Affine, Term, Terms, size_of, slot_terms, slots_in, value_of
 from exactgames.explore.weights import FloatReader
 from exactgames.expressions.trees import apply, name, number
 from exactgames.reasoning.logic.deduction import Reasoner
@@ -82,10 +82,12 @@ def _transitions(command: Command, region: Region) -> Iterator[Transition]:
         region = region.narrowed(Affine(form, 0), allowed)
     if any(own.low > own.high for own in region.values()):
         return
-    drawn = slot_terms(source.size + 1)[-1]
-    for target, (*terms,), note in command.updates:
+    *slots, drawn = slot_terms(source.size + 1)
+    values = [own.low if (own := region.of(term)).low == own.high else term for term in slots]
+    for target, given, note in command.updates:
         if note:
             raise Unfollowed("it sorts many dice")
+        terms = [value_of(term, values) if size_of(term) else term for term in given]  # which may make it linear
         if not (span := target.span):
             yield Transition(source, region, target, terms)
             continue

@@ -163,6 +163,8 @@ def unwrapped(function: object) -> Any:
 def _attribute(owner: Any, name: str) -> object:
     if isinstance(owner, Foreign) and (isinstance(owner.real, ModuleType) or owner.real is Chain):
         return lifted(getattr(owner.real, name))
+    if isinstance(owner, Foreign) and _is_record(owner.real) and is_a_rule(vars(owner.real).get(name)):
+        return lifted(getattr(owner.real, name))
     member = getattr(type(owner), name, None) if isinstance(owner, tuple) else None
     if is_a_rule(method := member.fget if type(member) is property else member):
         return lifted(method)(owner) if type(member) is property else partial(lifted(method), owner)

@@ -245,13 +245,20 @@ class Expressions:
                 self._unordered.add(first)
             if isinstance(first, ast.GeneratorExp) and is_folded:
                 return self._searched(first, self.scope.is_one_of(node.func, any))
+        is_an_array = self.makes_an_array(node)
+        made = self.pinned(self.marked(node, self.prepared(node)))
+        return self.as_cells(made) if is_an_array else made
+
+    def makes_an_array(self, node: ast.Call) -> bool:
+        """Return whether the call makes a new array whose cells may be slots or cards."""
         names = ("zeros", "ones", "full", *("arange", "array", "repeat", "tile") * self.plan.shuffles)
         makers = [getattr(sys.modules.get("numpy"), name, self) for name in names]
-        if self.plan.seeks_structure and self.scope.is_one_of(node.func, *makers):
-            number, self.plan.arrays = self.plan.arrays, self.plan.arrays + 1
-            made = self.pinned(self.marked(node, self.prepared(node)))
-            return self.pinned(expression("hooks.arrays[n](x)", n=number, x=made))
-        return self.pinned(self.marked(node, self.prepared(node)))
+        is_new = all(keyword.arg not in ("copy", None) for keyword in node.keywords)
+        return self.plan.seeks_structure and is_new and self.scope.is_one_of(node.func, *makers)
+
+    def as_cells(self, made: ast.expr) -> ast.expr:
+        self.plan.arrays += 1
+        return self.pinned(expression("hooks.arrays[n](x)", n=self.plan.arrays - 1, x=made))
 
     def _ignores_order(self, function: ast.expr, items: ast.GeneratorExp | ast.ListComp) -> bool:
         """Whether the items may come in any order. `any` and `all` stop early, perhaps before one that would raise."""

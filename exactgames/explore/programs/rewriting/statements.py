@@ -114,6 +114,8 @@ class Statements(Expressions):
             return value
         is_repeated = isinstance(value, ast.BinOp) and ast.List in (type(value.left), type(value.right))
         is_new = is_repeated or (isinstance(value, ast.List | ast.Set | ast.Dict) and self.is_whole(value))
+        if isinstance(value, ast.BinOp) and not is_new and self.plan.seeks_structure and self.plan.shuffles:
+            return self.as_cells(self.value(value))
         return self.as_bag(self.value(value)) if is_new else self.value(value)
 
     def _order_free(self, target: ast.expr, body: Sequence[ast.stmt]) -> OrderFree | None:
@@ -238,7 +240,7 @@ class Statements(Expressions):
 
     def _may_end_with(self, call: ast.Call) -> bool:
         """Whether the frame need do nothing once this call returns."""
-        return not (self.is_guarded or self.owed or is_over_a_loop(call))
+        return not (self.is_guarded or self.owed or is_over_a_loop(call) or self.makes_an_array(call))
 
     def _return(self, value: ast.expr) -> None:
         recurrence = None if self.is_guarded else self.recursion.recurrence(value)

@@ -28,7 +28,8 @@ class ArrayOrigin(Hope):
     __slots__ = ()
 
     def __call__(self, array: Any) -> object:
-        is_plain = type(array) is sys.modules["numpy"].ndarray and array.dtype.kind in "biuf" and array.itemsize <= 8
+        is_an_array = type(array) is getattr(sys.modules.get("numpy"), "ndarray", None)
+        is_plain = is_an_array and array.dtype.kind in "biuf" and array.itemsize <= 8
         if self.is_given_up or not (is_plain and FEW_CELLS < array.size <= MOST_CELLS and self._ledger.is_open()):
             return array
         return Cells(self, array.dtype, array.shape, array.ravel().view(f"i{array.itemsize}").tolist(), 0)
