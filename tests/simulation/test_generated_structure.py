@@ -300,6 +300,22 @@ STREAMS = {
         "!row[3] = row[0]\nn = row[3] + row[4]", "!n = row[0] + row[row[1] + 4]",
     ],
 }  # fmt: skip
+TAILS = {
+    "program": [
+        "def play():\n    flips = [0]\n    n = 0\n    for i in range(1, 8):\n        <:add:>\n        n += <:read:>\n"
+        "    return n"
+    ],
+    "add": [
+        "flips.append(random.randrange(2))", "flips.insert(i, random.randrange(2))",
+        "flips.insert(9, random.randrange(2))", "!flips.insert(i - (n == 3), random.randrange(2))",
+    ],
+    "read": [
+        "flips[i] == flips[i - 1]", "flips[i - 2 : i + 1] == [1, 1, 0]", "flips[i - 1 : i] == [1]",
+        "flips[len(flips) - 1]", "flips[i]",
+        "i > 2 and flips[i - 3] > flips[i]", "sum(flips[max(0, i - 2) :])", "!flips[n]", "!len(flips[i : 2 * n])",
+        "!flips[i + (n == 4)]",
+    ],
+}  # fmt: skip
 RIVALS = {
     "program": [
         "def play():\n    a, b, c, d = (<:draw:>, <:draw:>, <:draw:>, <:draw:>)\n    days, n = [a, b, c, d], 0\n"
@@ -324,9 +340,10 @@ RIVALS = {
         (SORTED_HANDS, lambda search: any(search.runner.hooks.sorting._loops.values())),
         (ROWS, lambda search: bool(search.runner.draws.decks.all)),
         (STREAMS, lambda search: any(x.window and not x.is_plain for x in search.runner._batches.values())),
+        (TAILS, lambda search: any(getattr(x, "args", [x])[-1].tail for x in search.runner.hooks.lists)),
         (TEXTS, lambda search: any(origin.fields for origin in search.runner.draws._origins.values())),
     ],
-    ids=["cards", "dice", "sorted hands", "rows", "streams", "texts"],
+    ids=["cards", "dice", "sorted hands", "rows", "streams", "tails", "texts"],
 )
 def test_late_draws(grammar, is_used):
     compare_with_enumeration(grammar, is_used)

@@ -45,7 +45,7 @@ _FROM_A_LIST = frozenset({"randint", "randrange", "choice", "choices", "RandomSt
 
 MANY_NUMBERS = 12  # a range with more is left undecided even in a small game
 MOST_OPTIONS = 1000
-MOST_AT_ONE_GO = 2000  # ways in which one move may turn draws up
+MOST_AT_ONE_GO = 200  # ways in which one move may turn draws up
 LONG_LIST = 6
 MOST_RIVALS = 100  # draws of one run that are tested for equality with each other
 

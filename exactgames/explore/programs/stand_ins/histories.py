@@ -31,6 +31,7 @@ from exactgames.explore.tracing.tracers import Tracer, plain, plain_within
 Entries: TypeAlias = list[Any]  # the program's own values
 
 MOST_VIEWS = 8  # more come from asking with a variable
+NEAR_THE_END = 4
 
 
 class ItemOperation(NamedTuple):
@@ -370,7 +371,23 @@ class History(Opaque):
     def __getitem__(self, place: int | slice) -> object:
         if self._is_sorted:
             return (self._entries if self._hand is None else self._hand)[place]
+        if type(place) is slice:
+            start, stop = self._from_the_end(place.start), self._from_the_end(place.stop)
+            place = slice(start, None if stop == 0 < place.stop else stop, place.step)
+        elif type(place) is not int or place >= 0:
+            place = self._from_the_end(place) or self.look()
         return self._viewed("tail", self._source.tail_needed(place))[place]
+
+    def _from_the_end(self, place: Any) -> Any:
+        """Return a place near the end as it is counted from there, or 0 if it is past the end."""
+        if type(place) not in (int, Tracer) or place < 0:
+            return place
+        back = self.total(HistoryView("len")) - place  # type: ignore[operator]
+        return self.look() if back > NEAR_THE_END else -plain(back) if back > 0 else 0
+
+    def insert(self, place: Any, item: object) -> None:
+        is_at_the_end = type(place) in (int, Tracer) and place >= 0 and self._from_the_end(place) == 0
+        self.append(item) if is_at_the_end else self.look()
 
 
 def _elementwise(operation: Operator, is_reflected: bool = False) -> Callable[["Array", object], "Array"]:
