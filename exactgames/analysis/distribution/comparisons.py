@@ -15,7 +15,7 @@ from exactgames.analysis.distribution.partial import PartialLaw
 from exactgames.analysis.distribution.values import comparable, equality_key, holds_array, is_numeric
 from exactgames.analysis.narrowing import Narrowing
 from exactgames.errors import UndefinedError, brief
-from exactgames.explore.programs.result_ranges import TRUTH
+from exactgames.explore.tracing.ranges import Range
 from exactgames.explore.weights import adds_up_to_one
 from exactgames.numbers.bounds import Bounds
 from exactgames.numbers.reading import is_infinite, is_sympy, is_truth, read_rational
@@ -137,7 +137,7 @@ def compared(sign: str, first: Law, second: Law) -> Law:
     if isinstance(first, PartialLaw):
         if has_value != 1:
             second.require_ordered_infinity()
-        return first.derived(compared(sign, first.seen, second), TRUTH)
+        return first.derived(compared(sign, first.seen, second), Range(0, 1))
     if sign in LOGICAL:
         examples = [first.example(), *(value for value, _ in outcomes)]
         for value in examples if outcomes and first.example() is not None else ():
