@@ -28,6 +28,7 @@ MOVED = {
     "decisions.play": "play",
     "explore.guards.growth:TooManyStates": "explore.guards.growth:Overgrown",
     "explore.programs.places": "explore.programs.state_table",
+    "explore.programs.result_ranges:Range": "pickles:_TupleRange",
     "explore.programs.stand_ins.tallies": "explore.tracing.terms",
     "explore.replay.tangles": "explore.replay.dependent_uniforms",
     "formats.names:_valuation": "chain.state_names:model_state",
@@ -56,6 +57,26 @@ class _TupleClaim:
         if kind == "outcome":
             return OutcomeChance(formula, ending)
         return {"length": Mean, "variance": Variance}[kind](formula)
+
+
+class _TupleRange:
+    """The second release kept a range as a named tuple too."""
+
+    def __new__(cls, low: float, high: float) -> Any:
+        from exactgames.explore.tracing.ranges import Range
+
+        return Range(low, high) if low <= high else None
+
+
+def _known(stored: object) -> object:
+    """Return what is known of a result. The second release had a list for the parts of a tuple."""
+    if not isinstance(stored, list):
+        return stored
+    return {which: _known(stored[which]) for which in range(-len(stored), len(stored))}
+
+
+def _partial_law(fields: Fields) -> Fields:
+    return fields | {"known": _known(fields["known"])}
 
 
 def _row(stored: Any) -> Row:
@@ -93,6 +114,7 @@ def _distribution(fields: Fields) -> Fields:
 
 # For each class whose fields have changed, the function that brings them up to date. It leaves new ones as they are.
 UPGRADES: dict[str, Callable[[Fields], Fields]] = {
+    "analysis.distribution.partial:PartialLaw": _partial_law,
     "chain.data:ChainData": _chain_data,
     "decisions.arena:Arena": _arena,
     "play:Play": _play,
