@@ -176,6 +176,8 @@ class Teacher:
             return
 
         def needs_no_run(way: Way) -> bool:
+            if type(way.update) is _Weighed:  # a plain run has the chance itself in its record, so it would count twice
+                return False
             return way.is_checked or not (self._checks_at_once or shape.differ(state, way.values))
 
         real, listing = self._listed(shape, shape.visit, state, shape.kept, self._ways.get(shape.tree), needs_no_run)
@@ -183,7 +185,7 @@ class Teacher:
         if law_of(real, values) != law_of(command, values):
             self.slots.need(shape.holes, dict.fromkeys(shape.kept, math.inf), plainly=True)
         for way in listing.rerun:
-            way.is_checked = shape.differ(state, way.values)
+            way.is_checked |= shape.differ(state, way.values)
 
     def taught(self, state: Vector, visit: Visit | None = None) -> Command:
         """Return a new command, from runs that come to the state by the first way there or by another `visit`."""

@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, NoReturn
 
-from exactgames.explore.programs.stand_ins.piles import TOP, DeckOrigin, Piles
+from exactgames.explore.programs.stand_ins.piles import TOP, UNSORTED, DeckOrigin, Piles
 from exactgames.explore.programs.symmetry.labelling import Unordered
 from exactgames.explore.programs.symmetry.names import Name
 from exactgames.explore.tracing.opaque import Opaque, look_at
@@ -59,7 +59,9 @@ class Deck:
     def parts(self) -> list[object]:
         if self.names:
             return [self.origin, Unordered([(name, self.left[pile]) for pile, name in self.names.items()])]
-        return [self.piles.label, self.left, self.origin, *map(self.items.__getitem__, self.piles.samples)]
+        piles = self.piles
+        samples = [piles.spelling] if piles.spelling else map(self.items.__getitem__, piles.samples)
+        return [piles.label, self.left, self.origin, *samples]
 
 
 class DealtCard(FaceDown):
@@ -122,6 +124,8 @@ class Decks:
         """Decide which part of its pile the card comes from. If that settles its item, the run ends."""
         deck, pile = self.pile_of(card)
         place, parts = deck.places[id(card)], deck.piles.parts[pile]
+        if parts is UNSORTED:
+            deck.origin.read_whole()
         options = [Dealt(deck.number, place, part) for part in parts]
         taken = self._choose(deck, options, [deck.left[part] for part in parts])
         if not deck.piles.parts[taken.pile]:
@@ -135,6 +139,8 @@ class Decks:
         """Return the items that no place is known to hold."""
         for name in deck.names.values():
             name.look()
+        if UNSORTED in deck.piles.parts:
+            deck.origin.read_whole()
         read = Counter(pile for number, _, pile in self.dealt[self._counted :] if number == deck.number)
         piles = deck.piles
         counts = {pile: plain(deck.left[pile]) - read[pile] for pile, parts in enumerate(piles.parts) if not parts}

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, NoReturn
 from exactgames.chain.strict_equality import likeness
 
 TOP = 0  # the pile that is the whole deck
+UNSORTED = [-1]  # in place of the parts of a pile whose cards no run has told apart
 MOST_FIELDS = 8  # more come from asking with a variable
 REMEMBERED_DECKS = 64
 
@@ -53,26 +54,35 @@ class Piles(NamedTuple):
 
     members: list[list[int]]
     parts: list[list[int]]
-    samples: list[int]  # one member of each of the smallest piles
+    samples: list[int]  # one member of each group of like items
     label: str  # which is equal for equal trees
+    spelling: bytes | None = None  # of the samples, if they cannot change
 
 
-def _sorted_into(groups: Sequence[list[int]], keys: Sequence[Sequence[Hashable]]) -> Piles:
-    """Return the piles of these groups of like items. `keys` has, for each field, its value in each group."""
+def _sorted_into(groups: Sequence[list[int]], keys: Sequence[Sequence[Hashable]], is_whole: bool) -> Piles:
+    """Return the piles of these groups of like items. `keys` has, for each field, its value in each group.
+
+    Unless the tree `is_whole`, it stops where the fields do.
+    """
     held, depths, parts = [list(range(len(groups)))], [0], list[list[int]]()
     for own, depth in zip(held, depths):
         split: list[list[int]] = []
-        while len(own) > 1 and len(split) < 2:
+        while len(own) > 1 and len(split) < 2 and (is_whole or depth < len(keys)):
             by_key: dict[Hashable, list[int]] = {}
             for group in own:
                 by_key.setdefault(keys[depth][group] if depth < len(keys) else group, []).append(group)
             split, depth = list(by_key.values()), depth + 1
+        if len(own) > 1 and len(split) < 2:
+            parts.append(UNSORTED)
+            continue
         parts.append(list(range(len(held), len(held) + len(split))))
         held += split
         depths += [depth] * len(split)
     members = [[place for group in own for place in groups[group]] for own in held]
-    samples = [own[0] for own, smaller in zip(members, parts) if not smaller]
-    return Piles(members, parts, samples, repr(list(map(len, parts))))
+    smallest = [own for own, smaller in zip(held, parts) if not smaller or smaller is UNSORTED]
+    # The counts of the piles do not show how many of each kind an unsorted one has.
+    label = [[len(groups[group]) for group in own] if x is UNSORTED else len(x) for own, x in zip(held, parts)]
+    return Piles(members, parts, [groups[group][0] for own in smallest for group in own], repr(label))
 
 
 @dataclass(eq=False)
@@ -88,6 +98,7 @@ class DeckOrigin:
     has_fields: bool  # and else any question turns the whole card up
     fields: list[Field] = field(default_factory=list)
     has_ties: bool | None = None  # in hands that were sorted by the first field alone; None until that is tried
+    is_read_whole: bool = False  # some card has been read beyond its fields
     _known: dict[bytes, Piles] = field(default_factory=dict)
 
     def require(self, asked: Field) -> NoReturn:
@@ -100,6 +111,11 @@ class DeckOrigin:
         self._known.clear()
         self.learn()
 
+    def read_whole(self) -> NoReturn:
+        self.is_read_whole = True
+        self._known.clear()
+        self.learn()
+
     def piles(self, items: Sequence[object]) -> Piles:
         if not self.sees_identity and type(items[0]) in (int, str, tuple):
             with suppress(ValueError, TypeError):
@@ -107,12 +123,15 @@ class DeckOrigin:
                 hash(tuple(items))  # which shows that none of them holds a list or the like
                 if key in self._known:
                     return self._known[key]
-                if len(self._known) < REMEMBERED_DECKS:
-                    return self._known.setdefault(key, self._piles(items))
+                piles = self._piles(items)
+                piles = piles._replace(spelling=marshal.dumps([items[place] for place in piles.samples], 2))
+                return self._known.setdefault(key, piles) if len(self._known) < REMEMBERED_DECKS else piles
         return self._piles(items)
 
     def values_of_piles(self, piles: Piles, items: Sequence[object]) -> dict[int, object]:
         """Return the one thing that is read of the cards of each of the largest piles, if there is just one."""
+        if piles.parts[TOP] is UNSORTED:
+            return {}
         firsts = {pile: items[piles.members[pile][0]] for pile in piles.parts[TOP]}
         if not self.fields:
             return firsts
@@ -123,7 +142,8 @@ class DeckOrigin:
 
     def _piles(self, items: Sequence[object]) -> Piles:
         groups = self.groups(items)
-        return _sorted_into(groups, [[key_of(asked, items[group[0]]) for group in groups] for asked in self.fields])
+        keys = [[key_of(asked, items[group[0]]) for group in groups] for asked in self.fields]
+        return _sorted_into(groups, keys, self.is_read_whole or not keys)
 
 
 def key_of(asked: Field, item: object) -> Hashable:
