@@ -17,7 +17,7 @@ import pytest
 import exactgames as eg
 from exactgames.explore.programs import draws, late_draws
 from exactgames.explore.programs.search import Search
-from exactgames.explore.programs.stand_ins import cells
+from exactgames.explore.programs.stand_ins import cells, subscripts
 from exactgames.explore.programs.symmetry.labelling import Labelling
 from exactgames.explore.tracing.slicing import Slicing
 from tests.simulation.enumeration import RAISES, compiled, enumerated, seeking_structure
@@ -65,6 +65,7 @@ def solved_as_large(source):
         mock.patch.object(late_draws, "FEW_ORDERS", 3),
         mock.patch.object(late_draws, "LONG_LIST", 3),
         mock.patch.object(cells, "FEW_CELLS", 4),
+        mock.patch.object(subscripts, "LONG_LIST", 4),
     ):
         return eg.exact(module_of(source)["play"])
 
@@ -157,7 +158,7 @@ URNS = {
 
 
 def has_names(search):
-    return any(sort.is_hoped for sort in search.runner.symmetry._sorts)
+    return search.runner.symmetry.has_names
 
 
 @pytest.mark.parametrize("grammar", [NAMES, URNS], ids=["draws", "urns"])
@@ -313,7 +314,70 @@ TAILS = {
         "flips[i] == flips[i - 1]", "flips[i - 2 : i + 1] == [1, 1, 0]", "flips[i - 1 : i] == [1]",
         "flips[len(flips) - 1]", "flips[i]",
         "i > 2 and flips[i - 3] > flips[i]", "sum(flips[max(0, i - 2) :])", "!flips[n]", "!len(flips[i : 2 * n])",
-        "!flips[i + (n == 4)]",
+        "!flips[i + (n == 4)]", "!flips[0]", "!flips[min(i, 1)]",
+    ],
+}  # fmt: skip
+SCANS = {
+    "program": [
+        "<:card:>\nWORTH, BONUS = {1: 11, 2: 10, 3: 10}, 1\ndef worth(card):\n    <:worth:>\ndef score(hand, n):\n"
+        "    total, last, run, extra = 0, None, 0, <:extra:>\n    <:loop:>\n    return <:score:>\ndef play():\n"
+        "    global BONUS\n    deck, n = [Card(r, s) for r in (1, 2, 3) for s in 'ab'][1:], 0\n    hand = []\n"
+        "    random.shuffle(deck)\n    for _ in range(3):\n        hand.append(<:draw:>)\n        <:between:>\n"
+        "    return n, score(hand, n)"
+    ],
+    "card": [
+        "Card = namedtuple('Card', 'rank suit')", "@dataclass\nclass Card:\n    rank: int\n    suit: str",
+        "class Card:\n    def __init__(self, rank, suit):\n        self.rank, self._suit = rank, suit\n"
+        "    suit = property(lambda self: self._suit * BONUS)",
+    ],
+    "draw": ["deck.pop()", "Card(random.randint(1, 3), 'a')", "Card(2, random.choice('ab'))", "!deck[0]"],
+    "worth": [
+        "return WORTH[card.rank]", "return WORTH.get(card.rank + 1, 0) + BONUS", "return min(card.rank, 2)",
+        "!return card.rank + random.randrange(2)", "!WORTH[1] += 1\nreturn WORTH[card.rank]",
+    ],
+    "extra": ["1", "{'a': 2}", "[1]", "!n"],
+    "between": [
+        "pass", "pass", "n += score(hand, n) > 11", "if score(hand, 0) > 15:\n    break", "!BONUS += len(hand) == 2",
+        "!WORTH[2] = len(hand)", "!n += hand[0].rank", "!hand.reverse()", "!n += hand[-1].suit == 'a'",
+        "!if not isinstance(hand[-1], tuple):\n    hand[-1].rank = 3",
+    ],
+    "loop": [
+        "for card in hand:\n    <:pass:>\n    <:pass:>",
+        "for card in hand:\n    <:pass:>\nfor card in hand:\n    <:pass:>",
+        "total = sum(worth(card) for card in hand if <:test:>)", "run = any(<:test:> for card in hand)",
+        "ranks = [card.rank for card in hand]\nranks.append(2)\ntotal = ranks.count(2) + max(ranks)",
+        "run = 'ab' in ''.join([card.suit for card in hand])", "!for card in hand:\n    <:pass:>\ntotal += card.rank",
+        "!for card in hand:\n    <:pass:>\nelse:\n    total += 1",
+    ],
+    "pass": [
+        "total += worth(card)", "run = run + 1 if card.rank == last else 0\nlast = card.rank",
+        "if <:test:>:\n    break", "if <:test:>:\n    continue", "if <:test:>:\n    return total - 1",
+        "value = worth(card)\ntotal = max(total, value)", "total = 2 * total + (<:test:>)", "!total += n",
+        "!if extra != 1:\n    total += len(extra)\n    extra.clear()", "!total += 6 // (card.rank - run)",
+        "!if run:\n    total += kept\nkept, run = card.rank, 1",
+    ],
+    "test": ["card.rank == 1", "card.suit == 'a'", "worth(card) > 2", "total > 10", "extra == 1"],
+    "score": ["total + run", "total", "total + 100 * run + (last == 2)"],
+}  # fmt: skip
+SUBSCRIPTS = {
+    "program": [
+        "WORTH = {'A': 1, 'K': 0, 'Q': 0, 'J': False}\ndef play():\n    <:deal:>\n    n, tally = 0, {'A': 0, 'K': 0}\n"
+        "    for i in range(1, <:end:>):\n        n += <:read:>\n    return n, <:after:>"
+    ],
+    "deal": [
+        "cards = random.sample('AAKQJ', 5)", "cards = list('AKKQJ')\nrandom.shuffle(cards)",
+        "cards = [random.choice('AKJ') for _ in range(5)]",
+        "cards = [r for r, _ in random.sample([*zip('AKQJA', 'aabbc')], 5)]",
+    ],
+    "end": ["3", "4", "5"],
+    "read": [
+        "WORTH[cards[i]]", "WORTH[cards[i]] is False", "tally.get(cards[i], 5)", "cards[i] == cards[i - 1]",
+        "cards[i - 1 : i + 1] == ['A', 'K']", "cards[i] == 'A' and cards[i - 2] == 'K'", "!tally[cards[i]]",
+        "!tally.get(cards[i], 0); tally['K'] += 1", "!cards[i] < cards[n % 5]", "!cards[i:] == cards[:-i]",
+    ],
+    "after": [
+        "len(cards)", "cards[-1]", "0", "!cards[0]", "!cards[:1] == cards[1:2]", "!random.sample(cards, 2)[0]",
+        "!cards.count('A')",
     ],
 }  # fmt: skip
 RIVALS = {
@@ -342,8 +406,10 @@ RIVALS = {
         (STREAMS, lambda search: any(x.window and not x.is_plain for x in search.runner._batches.values())),
         (TAILS, lambda search: any(getattr(x, "args", [x])[-1].tail for x in search.runner.hooks.lists)),
         (TEXTS, lambda search: any(origin.fields for origin in search.runner.draws._origins.values())),
+        (SCANS, lambda search: any(x.is_hoped and x._scans for x in search.runner.hooks.scans)),
+        (SUBSCRIPTS, lambda search: any(x._is_hoped and x._window is not None for x in search.runner.hooks.subscripts)),
     ],
-    ids=["cards", "dice", "sorted hands", "rows", "streams", "tails", "texts"],
+    ids=["cards", "dice", "sorted hands", "rows", "streams", "tails", "texts", "scans", "subscripts"],
 )
 def test_late_draws(grammar, is_used):
     compare_with_enumeration(grammar, is_used)

@@ -14,6 +14,7 @@ from exactgames.explore.programs.stand_ins.decks import Dealt, Deck, Decks
 from exactgames.explore.programs.stand_ins.fields import CardWithFields
 from exactgames.explore.programs.stand_ins.histories import History
 from exactgames.explore.programs.stand_ins.piles import TOP, DeckOrigin
+from exactgames.explore.programs.stand_ins.subscripts import Passed
 from exactgames.explore.programs.symmetry.names import Name
 from exactgames.explore.reach import Reach
 from exactgames.explore.replay.kept_lists import refill
@@ -179,6 +180,10 @@ class Draws(ExactRandom):
     def _rerun(self) -> NoReturn:
         self.abandon(Rerun())
 
+    def forget_fields(self) -> None:
+        """Learn anew what is read of each deck's cards."""
+        self._origins.clear()
+
     def new_deck(self, items: list[object]) -> Deck:
         runner = self.runner
         if (site := runner.call_site()) not in self._origins:
@@ -195,6 +200,8 @@ class Draws(ExactRandom):
 
     def _arranged(self, call: str, given: list[object], count: int, may_wait: bool) -> list[object]:
         self.require_few(len(given), LEAST_RUNS)
+        if Passed in map(type, given):
+            look_at(next(item for item in given if type(item) is Passed))
         waits = may_wait and _has_many_orders(len(given), count) and self.runner.has_stand_ins
         items = self.decks.pool(given) if waits or self.decks.all else given
         if waits:

@@ -46,6 +46,7 @@ from exactgames.explore.programs.stand_ins.iterators import CountedIterator
 from exactgames.explore.programs.stand_ins.late import Blank, RangeDraw, UnreadChoice
 from exactgames.explore.programs.stand_ins.piles import DeckOrigin
 from exactgames.explore.programs.stand_ins.streams import Stream
+from exactgames.explore.programs.stand_ins.subscripts import Passed
 from exactgames.explore.programs.stand_ins.transcripts import Transcript
 from exactgames.explore.programs.stand_ins.wording import Wording
 from exactgames.explore.programs.symmetry.bags import KINDS, BagOrigin, Many, Spent
@@ -249,6 +250,7 @@ class Freezer:
             CountedIterator: CountedIterator.parts,
             UnreadDie: UnreadDie.look,
             Wording: lambda _: (),
+            Passed: Passed.parts,
             decks.card_type: self._card,
         }
         self._parts |= {kind: kind.parts for kind in (Deck, UnreadField, RangeDraw, UnreadChoice, Blank, Cells)}

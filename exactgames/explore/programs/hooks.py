@@ -21,7 +21,9 @@ from exactgames.explore.programs.stand_ins.histories import Array, History, List
 from exactgames.explore.programs.stand_ins.iterators import VISIBLE, Passes
 from exactgames.explore.programs.stand_ins.late import Blank
 from exactgames.explore.programs.stand_ins.ledger import Hope, Reordering
+from exactgames.explore.programs.stand_ins.scans import ScanSite
 from exactgames.explore.programs.stand_ins.sorting import Sorting
+from exactgames.explore.programs.stand_ins.subscripts import Subscript
 from exactgames.explore.programs.stand_ins.transcripts import Transcript, with_transcripts
 from exactgames.explore.programs.stand_ins.wording import Wording, joined
 from exactgames.explore.programs.symmetry.bags import KINDS
@@ -45,7 +47,7 @@ LONG_LOOP = 5  # passes after the first
 _WANTS_AN_INT = re.compile(r"(?<!')\bint(eger)?\b")
 _STAND_INS = re.compile(
     r"\b(Tracer|Total|History|Array|Transcript|Unread[A-Z]\w+|RangeDraw|Blank|Cells|Coded|Coin|Quotient|Name|Unshifted"
-    r"|Many|Spent|Vague|[A-Z]\w+Bag|SortedHand|Wording|Unusable)\b"
+    r"|Many|Passed|Spent|Vague|[A-Z]\w+Bag|SortedHand|Wording|Unusable)\b"
 )
 
 
@@ -63,14 +65,32 @@ class Hooks:
     """Slots, since these are looked up in every pass of the program's loops."""
 
     __slots__ = (
-        "_handing_over", "_in_order", "_latest", "_owed", "_runner", "_unspelt", "arrays", "draws", "head",
-        "iterators", "late", "lists", "showing", "sorting", "stops", "sums", "symmetry",
+        "_handing_over",
+        "_in_order",
+        "_latest",
+        "_origins",
+        "_owed",
+        "_runner",
+        "_unspelt",
+        "arrays",
+        "draws",
+        "head",
+        "iterators",
+        "late",
+        "lists",
+        "scans",
+        "showing",
+        "sorting",
+        "stops",
+        "subscripts",
+        "sums",
+        "symmetry",
     )  # fmt: skip
 
     iter, next, joined = staticmethod(iter), staticmethod(next), staticmethod(joined)
     askable = frozenset({History, Array, Transcript, SortedHand, *KINDS, *TRACED})
     kinds = list, set, dict
-    nothing, visible, StopIteration = None, VISIBLE, StopIteration
+    nothing, visible, StopIteration, NameError = None, VISIBLE, StopIteration, NameError
 
     def __init__(self, runner: "Runner", is_muted: bool) -> None:
         self._runner, self.draws, self.late = runner, runner.draws, runner.late
@@ -88,11 +108,22 @@ class Hooks:
         self.stops = [plan.by_passes and loop.is_open for loop in plan.loops]  # whether runs merge at each head
         self.iterators: list[Operator] = [iter] * len(plan.loops)
         self.sums = [with_transcripts(operation, ListOrigin(ledger)) for operation in plan.sums]
-        self.lists: list[Operator] = [ListOrigin(ledger, pools) for _ in range(plan.lists)]
+        self._origins = [ListOrigin(ledger, pools) for _ in range(plan.lists)]
+        self.lists: list[Operator] = [*self._origins]
+        self.scans = [ScanSite(self._runner, uses) for uses in plan.scans]
+        self.subscripts = [Subscript(self._runner) for _ in range(plan.subscripts)]
         self.arrays = [ArrayOrigin(ledger) for _ in range(plan.arrays)]
         if plan.seeks_symmetry:
             self.lists = [partial(self._bag_or_list, *pair) for pair in enumerate(self.lists)]
         self._unspelt = [Hope(ledger) for _ in range(plan.texts)]
+
+    def hope_again(self) -> None:
+        """Forget what was given up while the program's containers were all hoped to be bags, and its draws names."""
+        self.late.hope_again()
+        if not self.symmetry.has_names:
+            self.draws.forget_fields()
+        for origin in self._origins:
+            origin.is_plain &= not origin.has_met_names
 
     def _bag_or_list(self, site: int, origin: Operator, *first: object) -> object:
         if first and (made := self.symmetry.made(site, items := list(first))) is not items:

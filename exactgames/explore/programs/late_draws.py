@@ -103,6 +103,7 @@ class LateDraws:
         self.is_vague = self.has_been_vague = False  # so that a uniform draw may be any number
         self._many: set[Hashable] = set()  # the sites that have had many draws unread at once
         self._options: dict[Hashable, Options] = {}
+        self._options_by_population: dict[str | range, Options | None] = {}
         self.script: Mapping[int, Any] = {}  # by call, while the untouched program is played
         self.begin()
         runner.entries.add(id(LateDraws._sum.__code__))
@@ -133,7 +134,7 @@ class LateDraws:
         self._runner.learn()
 
     def hope_again(self) -> None:
-        """Forget what was given up while the program's containers were all hoped to be bags, which look at items."""
+        """Forget what has been given up."""
         self._given_up.clear()
 
     def give_up_all(self) -> bool:
@@ -261,6 +262,13 @@ class LateDraws:
 
     def _options_of(self, population: Any, weights: Any = None) -> Options | None:
         """Return the options of a draw from plain values, unless it is wrong in some way or has only one."""
+        if type(population) not in (str, range) or weights is not None:
+            return self._worked_out(population, weights)
+        if population not in self._options_by_population:
+            self._options_by_population[population] = self._worked_out(population, None)
+        return self._options_by_population[population]
+
+    def _worked_out(self, population: Any, weights: Any) -> Options | None:
         if type(population) not in (list, tuple, str, range) or not population or population[MOST_OPTIONS:]:
             return None
         if len(kinds := {*map(type, map(specimen, population))}) > 1 or not kinds <= _PLAIN - {float}:

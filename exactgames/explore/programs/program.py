@@ -18,8 +18,9 @@ from exactgames.explore.programs.keys import Key
 from exactgames.explore.programs.patches import Patches
 from exactgames.explore.programs.rewriting.compiling import definition_of, rewritten
 from exactgames.explore.programs.rewriting.displays import may_divide_by_zero
-from exactgames.explore.programs.rewriting.mutations import mutations, outer_names
+from exactgames.explore.programs.rewriting.mutations import ANY, mutations, outer_names
 from exactgames.explore.programs.rewriting.plan import Plan
+from exactgames.explore.programs.rewriting.scan_steps import uses_of
 from exactgames.explore.programs.runs import Runner
 from exactgames.explore.programs.snapshot import World
 from exactgames.explore.reach import Reach, module_is_users
@@ -113,6 +114,13 @@ def _has_active_lookups(reach: Reach) -> bool:
     return defaultdict in kinds or property in members or not special.isdisjoint(reach.names | _users_names(reach))
 
 
+def _prepare_scans(reach: Reach, plan: Plan) -> None:
+    for function in reach.functions:
+        node = definition_of(function)
+        plan.uses[id(function)] = uses_of(node) if node else None
+        plan.changed_attributes |= {attribute for _, attribute in mutations(node) if attribute} if node else {ANY}
+
+
 class UnseenChance(GeneratorWatch):
     """Python's and numpy's generators are patched, so only the system and the clock need a close watch."""
 
@@ -166,6 +174,8 @@ class Program:
         )
         runner.plan.shuffles = not reach.names.isdisjoint(("shuffle", "permutation"))
         runner.plan.has_active_lookups = _has_active_lookups(reach)
+        if runner.plan.seeks_symmetry:
+            _prepare_scans(reach, runner.plan)
         made: dict[int, CodeType | None] = {}
         reads_frames = _may_read_frames(reach)
         for function in reach.functions:

@@ -16,7 +16,7 @@ from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
 
 from exactgames.explore.programs.rewriting.expressions import as_definition
-from exactgames.explore.programs.rewriting.identity_hooks import Looks
+from exactgames.explore.programs.rewriting.identity_hooks import Looks, Subscripts
 from exactgames.explore.programs.rewriting.plan import Plan
 from exactgames.explore.programs.rewriting.statements import Statements
 from exactgames.explore.programs.rewriting.syntax import HOOKS, OURS, DefinitionSite, bound_names, own_nodes
@@ -120,6 +120,8 @@ def rewritten(function: FunctionType, plan: Plan, hooks: object) -> CodeType | N
         if scope.is_one_of(call.func, eval, exec) or (scope.is_one_of(call.func, locals, vars, dir) and not call.args):
             return None
     Statements(scope, plan).function(node)
+    if plan.seeks_symmetry:
+        Subscripts(plan).visit(node)
     made = compiled_like(node, code)
     if made.co_freevars != code.co_freevars:
         return None

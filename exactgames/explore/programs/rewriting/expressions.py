@@ -11,13 +11,14 @@ import itertools
 import operator
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import TypeAlias, TypeGuard
 
 from exactgames.explore.programs.rewriting.order_free import OrderFree
-from exactgames.explore.programs.rewriting.plan import FIRST_MARK, Loop, Operator, Plan, Stop
+from exactgames.explore.programs.rewriting.plan import FIRST_MARK, Loop, Operator, Plan, Stop, Uses
 from exactgames.explore.programs.rewriting.recursion import InPlaceSum, Recursion
+from exactgames.explore.programs.rewriting.scan_steps import Step, step_of_comprehension
 from exactgames.explore.programs.rewriting.syntax import (
     HOOKS,
     OURS,
@@ -51,6 +52,7 @@ class Expressions:
         self.line = 0
         self.held: list[str] = []
         self.may_stop = True  # not while an exception is being handled, which no variable shows
+        self.may_scan = plan.seeks_symmetry
         self.counts: set[ast.AST] = (
             set()
         )  # the sums that may be counting something, and lists that may be keeping a record
@@ -140,7 +142,9 @@ class Expressions:
                 return self._comparison(node)
             case ast.BinOp():
                 return self._arithmetic(node)
-            case ast.ListComp() | ast.SetComp() | ast.DictComp() if _can_loop(node):
+            case ast.ListComp() if _can_loop(node):
+                return self._scanned_or(node, None, lambda: self._collected(node))
+            case ast.SetComp() | ast.DictComp() if _can_loop(node):
                 return self._collected(node)
             case ast.JoinedStr():
                 return self._text(node)
@@ -244,7 +248,8 @@ class Expressions:
             if not rest and self._ignores_order(node.func, first):
                 self._unordered.add(first)
             if isinstance(first, ast.GeneratorExp) and is_folded:
-                return self._searched(first, self.scope.is_one_of(node.func, any))
+                is_any = self.scope.is_one_of(node.func, any)
+                return self._scanned_or(first, node.func, lambda: self._searched(first, is_any))
         is_an_array = self.makes_an_array(node)
         made = self.pinned(self.marked(node, self.prepared(node)))
         return self.as_cells(made) if is_an_array else made
@@ -266,8 +271,42 @@ class Expressions:
         if self.plan.has_active_lookups or self.scope.is_one_of(function, any, all):
             risks += ast.Subscript, ast.Attribute, ast.Div, ast.FloorDiv, ast.Pow
         (clause, *others), is_folded = items.generators, self.scope.is_one_of(function, *_IGNORE_ORDER)
-        is_risky = any(contains(part, *risks) for part in (items.elt, *clause.ifs)) or contains(clause.iter, ast.Call)
-        return is_folded and not others and not is_risky
+        parts = items.elt, *clause.ifs
+        is_risky = any(contains(part, *risks) for part in parts) or contains(clause.iter, ast.Call)
+        judge = OrderFree(self.scope, self.plan.users_names, clause.target)
+        is_pure = not self.plan.has_active_lookups and judge.are_pure(parts, may_stop=True) and not judge.needs_names
+        return is_folded and not others and (not is_risky or (is_pure and not contains(items, ast.Call)))
+
+    @contextmanager
+    def scanning(self, items: ast.expr, step: Step, line: int, method: str) -> Iterator[tuple[ast.If, ast.Call]]:
+        """Go on where a loop is a scan. Yield that branch, and the call of its hook's `method`."""
+        self.plan.scans.append(step.uses)
+        site = expression("hooks.scans[n]", n=len(self.plan.scans) - 1)
+        given = self.named(ast.Constant(None))
+        values = [ast.Tuple([ast.Name(name, ast.Load()) for name in x], ast.Load()) for x in (step.carried, step.fixed)]
+        with self.under("site.is_for(x)", site=site, x=items):
+            self.emit("try: x = a, b\nexcept hooks.NameError: pass", x=given, a=values[0], b=values[1])
+        with self.under("x", x=given) as branch:
+            step.definition.name = name = self.fresh()
+            self.add(self.function(ast.fix_missing_locations(placed(step.definition, line))))
+            parts = [expression("x[k]", x=given, k=k) for k in range(2)]
+            hook = ast.Attribute(copy.deepcopy(site), method, ast.Load())
+            yield branch, ast.Call(hook, [items, ast.Name(name, ast.Load()), *parts], [])
+
+    def _scanned_or(
+        self, node: ast.ListComp | ast.GeneratorExp, function: ast.expr | None, plainly: Callable[[], ast.expr]
+    ) -> ast.expr:
+        """Return a comprehension, or what a `function` makes of it, as a scan if it is over a history."""
+        if not (self.may_scan and (step := step_of_comprehension(node, self.scope.local_names))):
+            return plainly()
+        node.generators[0].iter = items = self.pinned(self.value(node.generators[0].iter))
+        result = self.fresh()
+        with self.scanning(items, step, node.lineno, "comprehension") as (branch, call):
+            call.args[2] = function or ast.Constant(None)  # in place of what is carried
+            self.emit("x = call", x=result, call=call)
+        with self.into(branch.orelse):
+            self.emit("x = value", x=result, value=plainly())
+        return ast.Name(result, ast.Load())
 
     def _takes_all(self, call: ast.Call) -> bool:
         function = call.func
@@ -283,7 +322,7 @@ class Expressions:
         makers = list, set, frozenset, dict, Counter, defaultdict, getattr(sys.modules.get("numpy"), "unique", dict)
         is_maker = self.plan.seeks_symmetry and self.scope.is_one_of(node.func, *makers)
         is_sum, method = self.scope.is_one_of(node.func, sum), getattr(node.func, "attr", "")
-        is_sorted = self.scope.is_one_of(node.func, sorted)
+        is_sorted, is_joined = self.scope.is_one_of(node.func, sorted), _is_empty_join(node.func)
         is_known = not node.keywords and (self._is_hook(node.func) or self.scope.is_one_of(node.func, *_TAKE_TRACERS))
         if tool := next((name for name in VISIBLE if self.scope.is_one_of(node.func, getattr(itertools, name))), ""):
             callee = self.named(expression("hooks.visible[name]", name=ast.Constant(tool)))
@@ -302,6 +341,12 @@ class Expressions:
             elif method in ("pop", "remove"):
                 self.plan.removes |= method == "remove"
                 self.emit("f = hooks.late.taking(f)", f=callee)
+        if self.plan.seeks_symmetry and method == "get" and node.args and isinstance(node.args[0], ast.Name):
+            self.emit("x = hooks.subscripts[n].for_method(f, x)", x=node.args[0].id, f=callee, n=self.plan.subscripts)
+            self.plan.subscripts += 1
+        if self.may_scan and is_joined and [*map(type, node.args)] == [ast.Name] and not node.keywords:
+            self.emit("f = hooks.scans[n].joining(f, x)", f=callee, n=len(self.plan.scans), x=node.args[0].id)  # type: ignore[attr-defined]
+            self.plan.scans.append(Uses(set(), set()))
         if self.plan.seeks_symmetry and method == "sort" and not node.args:
             self.emit("f = hooks.sorting.function(n, f)", f=callee, n=self.plan.new_list())
         elif self.plan.seeks_symmetry and is_sorted and [*map(type, node.args)] == [ast.Name]:
@@ -467,6 +512,13 @@ class Expressions:
 
 def _is_new_list(node: ast.AST) -> bool:
     return isinstance(node, ast.List) and not node.elts and isinstance(node.ctx, ast.Load)
+
+
+def _is_empty_join(function: ast.expr) -> bool:
+    match function:
+        case ast.Attribute(ast.Constant(""), "join"):
+            return True
+    return False
 
 
 def _stored(target: ast.expr) -> list[ast.Name]:

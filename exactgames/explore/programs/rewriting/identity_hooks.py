@@ -91,3 +91,28 @@ class Looks(ast.NodeTransformer):
         self.generic_visit(node)
         node.subject = ast.copy_location(expression("hooks.seen_through(x)", x=node.subject), node.subject)
         return node
+
+
+class Subscripts(ast.NodeTransformer):
+    """Shows each index that is read to a hook, with its container. That must be one that can be named twice."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+
+    def _shown(self, owner: ast.expr, index: ast.expr) -> ast.expr:
+        if isinstance(index, ast.Constant):
+            return index
+        self.plan.subscripts += 1
+        return expression("hooks.subscripts[n](x, k)", n=self.plan.subscripts - 1, x=copy.deepcopy(owner), k=index)
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        self.generic_visit(node)
+        root = node.value
+        while isinstance(root, ast.Attribute) and not self.plan.has_active_lookups:
+            root = root.value
+        if isinstance(root, ast.Name) and isinstance(node.ctx, ast.Load) and not contains(node.slice, ast.Starred):
+            if not contains(node.slice, ast.Slice):
+                node.slice = self._shown(node.value, node.slice)
+            elif isinstance(node.slice, ast.Slice) and node.slice.lower and not node.slice.step:
+                node.slice.lower = self._shown(node.value, node.slice.lower)
+        return node

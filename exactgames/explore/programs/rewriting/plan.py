@@ -10,6 +10,7 @@ Operator: TypeAlias = Callable[..., object]
 DisplayKind: TypeAlias = Literal["print", "log", "idle"]
 
 FIRST_MARK = 1_000_000  # a stop's number is kept as its column, past those of any real line
+GOING, LEFT, RETURNED = range(3)  # how a pass of a scan has ended
 
 
 @dataclass(eq=False)
@@ -44,6 +45,13 @@ class Display(NamedTuple):
     arguments: Callable[..., tuple[object, ...]]  # from the values of their leaves
 
 
+class Uses(NamedTuple):
+    """The globals and built-in functions that some code names, and the attributes."""
+
+    outer: set[str]
+    attributes: set[str]
+
+
 @dataclass
 class Plan:
     seeks_structure: bool = False  # the game is large, so the hooks that only cost a small one time are worth having
@@ -61,6 +69,10 @@ class Plan:
     texts: int = 0  # that may be left unspelt
     lists: int = 0  # that may be histories
     arrays: int = 0  # whose cells may be slots
+    subscripts: int = 0  # whose index is no constant
+    scans: list[Uses] = field(default_factory=list)  # of each loop that may be one
+    uses: dict[int, Uses | None] = field(default_factory=dict)  # by the id of each function, if a scan may call it
+    changed_attributes: set[str] = field(default_factory=set)  # that some code assigns to after an object is made
     codes: dict[int, CodeType] = field(default_factory=dict)  # all the rewritten code, by id
     displays: list[Display] = field(default_factory=list)
     users_names: Collection[str] = ()  # of the program's own functions, methods and properties

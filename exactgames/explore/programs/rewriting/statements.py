@@ -8,7 +8,9 @@ from dataclasses import replace
 
 from exactgames.explore.programs.rewriting.expressions import Expressions, is_over_a_loop
 from exactgames.explore.programs.rewriting.order_free import OrderFree
+from exactgames.explore.programs.rewriting.plan import RETURNED
 from exactgames.explore.programs.rewriting.recursion import Recursion, RecursiveCall
+from exactgames.explore.programs.rewriting.scan_steps import ITEM, Step, steps_of_loops
 from exactgames.explore.programs.rewriting.syntax import bound_names, contains, expression, own_nodes, statement
 
 FIRST_ITEMS = 2
@@ -26,6 +28,7 @@ class Statements(Expressions):
 
     def _rewrite(self, node: ast.FunctionDef) -> None:
         self.line, self.recursion = node.lineno, Recursion(node)
+        self.may_scan &= ITEM not in [argument.arg for argument in node.args.args]  # a step has no scans of its own
         if self.recursion.normalise():
             self.owed = self.named(expression("hooks.take_owed()"))
             self.plan.counted[self.owed] = self.owed
@@ -36,6 +39,7 @@ class Statements(Expressions):
             self.counts.update(sums)
             for part in (part for total in sums for part in ast.walk(total) if isinstance(part, ast.Name)):
                 self._count(part)
+        self._steps = dict(steps_of_loops(node, self.scope.local_names)) if self.may_scan else {}
         self.head(node)
         if self.plan.seeks_symmetry:
             self.plan.straights.add(straight := self.new_loop(node))
@@ -82,6 +86,8 @@ class Statements(Expressions):
                 node.body, node.orelse = self._block(node.body, is_last), self._block(node.orelse, is_last)
             case ast.While():
                 return self._while(node)
+            case ast.For() if (step := self._steps.pop(node, None)) and not (step.returns and self.is_guarded):
+                return self._scan(node, step)
             case ast.For(target, items, body, []) if self.is_counted(items):
                 with self.counting(node, target, items):
                     return self._statements(body)
@@ -107,6 +113,18 @@ class Statements(Expressions):
                     if isinstance(member, ast.FunctionDef):
                         self.function(member)
         return self.add(node)
+
+    def _scan(self, node: ast.For, step: Step) -> None:
+        node.iter = self.pinned(self.value(node.iter))
+        with self.scanning(node.iter, step, node.lineno, "loop") as (branch, call):
+            made = self.named(call)
+            if step.returns:
+                with self.under("x[0] == status", x=made, status=RETURNED):
+                    self._return(expression("x[1]", x=made))
+            for place, name in enumerate(step.carried, 1):
+                self.emit("name = x[k]", name=name, x=made, k=place)
+        with self.into(branch.orelse):
+            self._statement(node, is_last=False)
 
     def _assigned(self, value: ast.expr) -> ast.expr:
         if isinstance(value, ast.Tuple) and self.plan.seeks_symmetry and not contains(value, ast.Starred):

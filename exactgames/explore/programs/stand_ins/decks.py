@@ -90,7 +90,7 @@ class Decks:
         rerun: Callable[[], NoReturn],
         base: type[DealtCard] = DealtCard,
     ) -> None:
-        self._choose, self._rerun = choose, rerun
+        self._choose, self.rerun = choose, rerun
         self.card_type: type[DealtCard] = type("UnreadCard", (base,), {"__slots__": (), "decks": self})
         self._first_met: dict[tuple[type, object], int] = {}  # the order of the shared values, kept for all runs
         self._cards: list[DealtCard] = []  # which serve every run, since each is known only by its id
@@ -129,7 +129,7 @@ class Decks:
         options = [Dealt(deck.number, place, part) for part in parts]
         taken = self._choose(deck, options, [deck.left[part] for part in parts])
         if not deck.piles.parts[taken.pile]:
-            self._rerun()
+            self.rerun()
         self.dealt.append(taken)
         self._counted += 1
         deck.known[place] = taken.pile

@@ -41,15 +41,19 @@ def _comparing(name: str) -> Callable[["UnreadField", object], Any]:
 class UnreadField(FaceDown):
     """One field of a card that is still face down. A look makes the deck be parted by that field."""
 
-    __slots__ = ("_asked", "_card", "_origin")
+    __slots__ = ("_asked", "_card", "_origin", "_pile")
 
     def __init__(self, origin: DeckOrigin, card: DealtCard, asked: Field) -> None:
         self._origin, self._card, self._asked = origin, card, asked
+        self._pile = type(card).decks.pile_of(card)[1]
 
     def look(self) -> NoReturn:
         self._origin.require(self._asked)
 
     def parts(self) -> list[object]:
+        decks = type(self._card).decks
+        if decks.pile_of(self._card)[1] != self._pile:  # so a run that is played again may have the real value here
+            decks.rerun()
         return [self._card, repr(self._asked)]
 
     def _further(self, operation: Callable[[Any, Any], object], operand: object) -> object:
@@ -118,6 +122,26 @@ def _field(card: DealtCard, operation: Callable[[Any, Any], object], operand: ob
         if asked not in origin.fields and all(type(key_of(asked, item)) is not object for item in (first, *others)):
             return UnreadField(origin, card, asked)
         decks.narrow(card)
+
+
+def _first_alike(key: object, table: tuple[tuple[object, str], ...]) -> tuple[object, ...]:
+    """Return a tuple of the first key with the same value as this one, which is empty if that has none."""
+    values = dict(table)
+    return next(((first,) for first, value in table if value == values.get(key)), ())
+
+
+def key_alike(key: DealtCard | UnreadField, table: tuple[tuple[object, str], ...]) -> tuple[object, ...]:
+    """Read only which value a table has for a card or a field, and return what `_first_alike` does.
+
+    The table has each key with the spelling of its value.
+    """
+    is_a_field = type(key) is UnreadField
+    items = _candidates(key._card if is_a_field else key)  # type: ignore[arg-type]
+    if not _PLAIN.issuperset(map(type, map(key._asked.of, items) if is_a_field else items)):
+        look_at(key)
+    found = key._further(_first_alike, table) if is_a_field else _field(key, _first_alike, table)  # type: ignore[arg-type]
+    look_at(found)
+    return found  # type: ignore[return-value]
 
 
 def _users_method(kind: type, name: str) -> FunctionType | None:

@@ -16,7 +16,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, NoReturn, Self, TypeAlias, cast
+from typing import Any, NamedTuple, NoReturn, Protocol, Self, TypeAlias, cast
 
 from exactgames.explore.programs.rewriting.plan import Operator
 from exactgames.explore.programs.stand_ins.hands import Dealer, Pool, SortedHand, UnreadDie
@@ -31,7 +31,9 @@ from exactgames.explore.tracing.tracers import Tracer, plain, plain_within
 Entries: TypeAlias = list[Any]  # the program's own values
 
 MOST_VIEWS = 8  # more come from asking with a variable
+FEW_NAMES = 8  # are worth less than the views
 NEAR_THE_END = 4
+NEAR_THE_START = 2
 
 
 class ItemOperation(NamedTuple):
@@ -52,6 +54,7 @@ class HistoryView(NamedTuple):
 # What a state keeps for each view. The length and the sums are kept up as items come.
 _KEPT: dict[str, Callable[..., object]] = {
     "tail": lambda entries, length: tuple(entries[-length:]),
+    "head": lambda entries, length: tuple(entries[:length]),
     "count": list.count,
     "members": lambda entries, _: frozenset(entries),
     "set": lambda entries, _: set(entries),
@@ -66,7 +69,7 @@ _VIEW_OF: dict[object, str] = {
     len: "len", sum: "sum", max: "max", min: "min", sorted: "sorted", set: "set", frozenset: "set", Counter: "Counter",
     any: "any", all: "all",
 }  # fmt: skip
-_NEED_ORDER = {"tail", "set", "Counter"}  # which taking an item out would spoil
+_NEED_ORDER = {"head", "tail", "set", "Counter"}  # which taking an item out would spoil
 _FOR_ANY_ITEMS = {"len", "tail", "sum"}
 
 
@@ -80,6 +83,14 @@ def _is_simple(item: object) -> bool:
     return kind in (int, str, bool) or (kind.__module__ == "numpy" and kind.__hash__ is not None) or kind is float
 
 
+class Scan(Protocol):
+    """A loop of the program's, which is run on each item as that comes."""
+
+    def begun(self) -> object: ...
+
+    def after(self, so_far: Any, item: object) -> object: ...
+
+
 @dataclass(eq=False)
 class ListOrigin:
     """One place in the program that makes lists, and what has been asked of them."""
@@ -88,10 +99,12 @@ class ListOrigin:
     dealer: Dealer | None = None
     views: list[HistoryView] = field(default_factory=list)
     sums: dict[HistoryView, Reordering] = field(default_factory=dict)  # the views of a length or a sum
+    scans: list[Scan] = field(default_factory=list)
     tail: int = 0  # how many of the last items are asked for
     steps: list[tuple[ItemOperation, ...]] = field(default_factory=list)
     reads_items: bool = False
     is_plain: bool = False
+    has_met_names: bool = False  # which made it plain, and may since have been given up
     is_only_sorted: bool = False
     is_array: bool = False
     is_whole: bool = True  # no array from here has held floats
@@ -181,6 +194,8 @@ class History(Opaque):
         self._source = source
         self._entries: Entries = []
         self._totals: Entries = [0] * len(source.sums)
+        if source.scans:
+            self._totals += [scan.begun() for scan in source.scans]
         self._mapped: dict[tuple[ItemOperation, ...], Entries] = (
             {steps: [] for steps in source.steps} if source.steps else {}
         )
@@ -229,17 +244,31 @@ class History(Opaque):
                 if (after := _after(steps, item)) is not _ABSENT:
                     mapped.append(after)
         if source.reads_items and type(item) is not int and not _is_simple(item):
-            self.look()
+            source.has_met_names = type(item) is Name
+            (item if type(item) is Name and len(item._sort.values) <= FEW_NAMES else self).look()
         if source.sums:
             self._count(item, 1)
+        for place, scan in enumerate(source.scans, len(source.sums)):
+            self._totals[place] = scan.after(self._totals[place], item)
         return None
+
+    def scanned(self, scan: Scan) -> object:
+        return self._totals[len(self._source.sums) + self._source.scans.index(scan)]
+
+    def copy(self) -> "History":
+        if self._is_sorted or self._dice or self._mapped:
+            self.look()
+        made = History(self._source)
+        made._entries = self._entries.copy()
+        made._totals = [total.copy() if type(total) in (list, History) else total for total in self._totals]
+        return made
 
     def _add_die(self, die: UnreadDie) -> None:
         dice, source = self._dice, self._source
         if dice:  # so the list was fit for dice before
             is_unfit: object = dice[0]._faces is not die._faces or dice[0]._shift != die._shift or self._pool
         else:
-            is_unfit = not source.is_only_sorted or self._entries or self._is_sorted
+            is_unfit = not source.is_only_sorted or source.scans or self._entries or self._is_sorted
         if is_unfit or die._is_used:
             die.look()
         die._is_used = True
@@ -358,7 +387,7 @@ class History(Opaque):
 
     def remove(self, item: object) -> None:
         self._viewed("remove")
-        if type(item := plain(item)) is not int or set(map(type, self._viewed("sorted"))) != {int}:
+        if type(item := plain(item)) is not int or {*map(type, self._viewed("sorted"))} != {int} or self._source.scans:
             self.look()
         self._entries.remove(item)
         self._count(item, -1)
@@ -375,14 +404,20 @@ class History(Opaque):
             start, stop = self._from_the_end(place.start), self._from_the_end(place.stop)
             place = slice(start, None if stop == 0 < place.stop else stop, place.step)
         elif type(place) is not int or place >= 0:
+            if type(place) in (int, Tracer) and 0 <= place < NEAR_THE_START and self._count_from(place) > NEAR_THE_END:
+                return self._viewed("head", plain(place) + 1)[place]
             place = self._from_the_end(place) or self.look()
         return self._viewed("tail", self._source.tail_needed(place))[place]
+
+    def _count_from(self, place: Any) -> Any:
+        """Return how many items there are from a place on."""
+        return self.total(HistoryView("len")) - place
 
     def _from_the_end(self, place: Any) -> Any:
         """Return a place near the end as it is counted from there, or 0 if it is past the end."""
         if type(place) not in (int, Tracer) or place < 0:
             return place
-        back = self.total(HistoryView("len")) - place  # type: ignore[operator]
+        back = self._count_from(place)
         return self.look() if back > NEAR_THE_END else -plain(back) if back > 0 else 0
 
     def insert(self, place: Any, item: object) -> None:

@@ -56,6 +56,10 @@ class Symmetry:
         self._made_unevenly: dict[Sort, int] = {}  # and when it last got some that a renaming would change
         self._drawn: list[tuple[int, Key]] = []  # each name, with the count of points
 
+    @property
+    def has_names(self) -> bool:
+        return any(sort.is_hoped for sort in self._sorts)
+
     def learn(self) -> NoReturn:
         self._runner.learn()
 
@@ -83,7 +87,7 @@ class Symmetry:
         for origin in origins:
             origin.is_hoped = False
         if sorts or origins or always:
-            self._runner.late.hope_again()
+            self._runner.hooks.hope_again()
             self.learn()
 
     def sort_at(self, site: Hashable, values: Sequence[object]) -> Sort | None:
