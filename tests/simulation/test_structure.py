@@ -1,6 +1,8 @@
 """Large and endless games, whose structure must be seen to solve them, against their closed forms."""
 
 import copy
+import functools
+import itertools
 import json
 import math
 import pickle
@@ -8,6 +10,7 @@ import random
 from collections import Counter, deque, namedtuple
 from fractions import Fraction
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -15,6 +18,7 @@ import sympy
 from scipy import stats
 
 import exactgames as eg
+from exactgames.explore.programs.slots import Slots
 
 Card = namedtuple("Card", "rank suit")
 
@@ -340,3 +344,97 @@ def test_an_estimate_after_a_refusal(run):
     for name, value in ("part(0).mean", 0.5), ("part(1).pmf(True)", 0.25):
         figure = document["estimated"]["figures"][name]
         assert abs(figure["estimate"] - value) < 7 * figure["standard_error"] < 0.1
+
+
+# Loops over growing lists, and subscripts.
+
+RANKS = [*map(str, range(2, 11)), *"JQKA"]
+WORTH = {rank: 11 if rank == "A" else min(place, 10) for place, rank in enumerate(RANKS, 2)}
+
+
+def without_a_run(flips, length):
+    """A sequence with no long run is a first face, and a composition into short parts."""
+    ways = [1]
+    for _ in range(flips):
+        ways.append(sum(ways[1 - length :]))
+    return Fraction(2 * ways[-1], 2**flips)
+
+
+def streak_by_a_loop(count):
+    flips = []
+    for _ in range(count):
+        if random.random() < 0.5:
+            flips.append("H")
+        else:
+            flips.append("T")
+    run, last = 0, None
+    for flip in flips:
+        run, last = run + 1 if flip == last else 1, flip
+        if run == 5:
+            return True
+    return False
+
+
+def streak_in_a_text(count):
+    flips = "".join(random.choice("HT") for _ in range(count))
+    return "HHHHH" in flips or "TTTTT" in flips
+
+
+@pytest.mark.parametrize("play", [streak_by_a_loop, streak_in_a_text])
+def test_a_streak_is_sought_after_all_the_flips(play):
+    assert eg.exact(play, 40).pmf(False) == without_a_run(40, 5)
+
+
+def test_the_dealer_values_a_list_of_cards():
+    def value(hand):
+        total = aces = 0
+        for card in hand:
+            total += WORTH[card]
+            aces += card == "A"
+        while total > 21 and aces:
+            total, aces = total - 10, aces - 1
+        return total
+
+    def dealer():
+        hand = []
+        while value(hand) < 17:
+            hand.append(random.choice(RANKS))
+        return value(hand)
+
+    def busts(hard, has_an_ace):
+        if (total := hard + 10 * (has_an_ace and hard < 12)) >= 17:
+            return Fraction(total > 21)
+        return sum(busts(hard + min(card, 10), has_an_ace or card == 1) for card in range(1, 14)) / 13
+
+    busts = functools.cache(busts)
+    assert eg.exact(dealer).at_least(22) == busts(0, False)
+
+
+def test_the_points_of_a_bridge_hand():
+    def points():
+        return sum({"A": 4, "K": 3}.get(rank, 0) for rank, _ in random.sample([*itertools.product(RANKS, "CDHS")], 13))
+
+    law = eg.exact(points)
+    assert (law.mean(), law.pmf(0)) == (7, Fraction(math.comb(44, 13), math.comb(52, 13)))
+
+
+def test_a_deck_that_is_read_by_place():
+    def has_adjacent_kings():
+        deck = RANKS * 4
+        random.shuffle(deck)
+        return any(deck[place] == "K" and deck[place + 1] == "K" for place in range(51))
+
+    assert eg.exact(has_adjacent_kings).pmf(False) == Fraction(math.comb(49, 4), math.comb(52, 4))
+
+
+def test_the_counts_of_a_deck_stay_traced():
+    def points():
+        deck, total = new_deck(), 0
+        random.shuffle(deck)
+        for card in deck[:10]:
+            total += 4 if card.rank == 14 else 3 if card.rank == 13 else 2 if card.rank == 12 else 0
+        return total
+
+    with mock.patch.object(Slots, "need", autospec=True, side_effect=Slots.need) as need:
+        assert eg.exact(points).mean() == Fraction(90, 13)
+    assert need.called and not any(call.kwargs.get("plainly") for call in need.call_args_list)

@@ -20,9 +20,9 @@ from exactgames.explore.programs.rewriting.compiling import definition_of, rewri
 from exactgames.explore.programs.rewriting.displays import may_divide_by_zero
 from exactgames.explore.programs.rewriting.mutations import ANY, mutations, outer_names
 from exactgames.explore.programs.rewriting.plan import Plan
-from exactgames.explore.programs.rewriting.scan_steps import uses_of
+from exactgames.explore.programs.rewriting.scan_steps import changed_attributes, uses_of
 from exactgames.explore.programs.runs import Runner
-from exactgames.explore.programs.snapshot import World
+from exactgames.explore.programs.snapshot import World, settable
 from exactgames.explore.reach import Reach, module_is_users
 from exactgames.explore.weights import FloatReader
 from exactgames.runtime.bytecode import compares_identity, has_columns, imported_inside, names_used, nested_code
@@ -115,10 +115,11 @@ def _has_active_lookups(reach: Reach) -> bool:
 
 
 def _prepare_scans(reach: Reach, plan: Plan) -> None:
+    plan.changed_attributes = {ANY} if settable(reach) is None else set()
     for function in reach.functions:
         node = definition_of(function)
         plan.uses[id(function)] = uses_of(node) if node else None
-        plan.changed_attributes |= {attribute for _, attribute in mutations(node) if attribute} if node else {ANY}
+        plan.changed_attributes |= changed_attributes(node) if node else {ANY}
 
 
 class UnseenChance(GeneratorWatch):

@@ -137,7 +137,7 @@ def _buffer(items: Any) -> Holder:
     return _Buffer(items, lambda: [bytes(items) if isinstance(items, bytearray) else items.tobytes()], write)
 
 
-def _settable(reach: Reach) -> set[str] | None:
+def settable(reach: Reach) -> set[str] | None:
     """The globals and attributes that the program can set, or None for any. Watching only these saves time."""
     if not reach.names.isdisjoint(("globals", "vars", "setattr", "delattr", "exec", "__dict__", "__setattr__")):
         return None
@@ -188,11 +188,11 @@ class World:
             is_inert = str(type(value).__module__).startswith(("exactgames.", "sympy.", "logging"))
             if not is_inert and (attributes := own_dict(value)) is not None:
                 self.objects[id(attributes)] = attributes
-        settable = None if watches_all else _settable(reach)
-        self._everything = self._holders(None if settable is None else reach.names | {"__defaults__", "cell_contents"})
-        self._watched = self._holders(settable)
+        watched = None if watches_all else settable(reach)
+        self._everything = self._holders(None if watched is None else reach.names | {"__defaults__", "cell_contents"})
+        self._watched = self._holders(watched)
         # Of a library's module, only what the program assigns to, as in ``sys.stdout = text``.
-        names = reach.assigned if settable is not None else {*reach.assigned, *reach.texts}
+        names = reach.assigned if watched is not None else {*reach.assigned, *reach.texts}
         for scope in libraries.values():
             if assigned := names & scope.keys():
                 self._watched.append(_namespace(scope, scope, assigned, scope.__setitem__, scope.pop))

@@ -9,6 +9,7 @@ from exactgames.explore.programs.rewriting.plan import GOING, LEFT, RETURNED, Us
 from exactgames.explore.programs.rewriting.syntax import OURS, bound_names, contains, statement
 
 ITEM = f"{OURS}item"
+MAKING = "__init__", "__post_init__", "__new__"
 
 _UNFIT = (
     ast.While, ast.With, ast.Yield, ast.YieldFrom, ast.Await, ast.Global, ast.Nonlocal, ast.Import, ast.ImportFrom,
@@ -43,6 +44,13 @@ def uses_of(function: ast.FunctionDef | ast.Lambda) -> Uses | None:
     return Uses(read - (bound_names(function) - {getattr(function, "name", "")}), attributes)
 
 
+def changed_attributes(function: ast.FunctionDef | ast.Lambda) -> set[str]:
+    """Return the attributes to which a function assigns, but for those that it gives to the object that it makes."""
+    made = function.args.args[0].arg if getattr(function, "name", "") in MAKING and function.args.args else None
+    stores = [node for node in ast.walk(function) if isinstance(node, ast.Attribute) and type(node.ctx) is not ast.Load]
+    return {node.attr for node in stores if getattr(node.value, "id", "") != made}
+
+
 def _step(body: list[ast.stmt], carried: list[str], own: Collection[str], local: Collection[str]) -> Step | None:
     """Return the step with this body. It has its `own` variables, and may read those that are `local` around it."""
     read = {name.id for node in body for name in _names(node)} - {ITEM, *carried, *own}
@@ -63,8 +71,10 @@ def _sets_first(loop: ast.For, name: str) -> bool:
 def _is_temporary(name: str, loop: ast.For, function: ast.FunctionDef) -> bool:
     """Return whether no value that the loop gives the variable is read after it, and none from before is read in it."""
 
-    def places(node: ast.AST, context: type[ast.expr_context] = ast.Load) -> set[ast.Name]:
-        return {part for part in _names(node, context) if part.id == name}
+    updated = {node.target for node in ast.walk(function) if isinstance(node, ast.AugAssign)}
+
+    def places(node: ast.AST) -> set[ast.Name]:
+        return {part for part in _names(node) if part.id == name}
 
     covered: set[ast.Name] = set()
     for node in ast.walk(function):
@@ -73,10 +83,8 @@ def _is_temporary(name: str, loop: ast.For, function: ast.FunctionDef) -> bool:
             covered.update(*map(places, node.body))
         elif isinstance(node, _COMPREHENSIONS) and any(name in bound_names(x.target) for x in node.generators):
             covered |= places(node) - places(node.generators[0].iter)
-    updates = {node.target for node in ast.walk(function) if isinstance(node, ast.AugAssign)}
-    everywhere = places(function, ast.expr_context)
-    is_only_here = everywhere <= places(loop, ast.expr_context) and name not in bound_names(function.args)
-    return is_only_here or (places(function) <= covered and (_sets_first(loop, name) or not updates & everywhere))
+    reads = {part for part in places(function) if part in updated or not isinstance(part.ctx, ast.Store)}
+    return reads <= covered or (places(function) <= places(loop) and name not in bound_names(function.args))
 
 
 class _Returning(ast.NodeTransformer):

@@ -20,6 +20,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from exactgames.chain.parts import attributes
 from exactgames.explore.programs.rewriting.mutations import ANY
 from exactgames.explore.programs.rewriting.plan import GOING, Operator, Uses
+from exactgames.explore.programs.rewriting.scan_steps import MAKING
 from exactgames.explore.programs.stand_ins.fields import UnreadField
 from exactgames.explore.programs.stand_ins.histories import History, ListOrigin
 from exactgames.explore.programs.stand_ins.late import RangeDraw, UnreadChoice
@@ -41,7 +42,6 @@ _HARMLESS = (
     abs, all, any, bool, chr, dict, divmod, enumerate, float, int, isinstance, len, list, max, min, ord, range,
     reversed, round, set, sorted, str, sum, tuple, zip, math,
 )  # fmt: skip
-_MAKING = "__init__", "__post_init__", "__new__"
 
 
 class _Unfit(Exception):
@@ -77,8 +77,8 @@ class Constants:
             for kind in [*self._classes]:
                 self._take_class(kind)
 
-    def _take_member(self, scope: Mapping[str, object], name: str, key: int | None = None) -> None:
-        if (place := (key or id(scope), name)) in self._code or place in self._data:
+    def _take_member(self, scope: Mapping[str, object], name: str, owner: object = None) -> None:
+        if (place := (id(scope if owner is None else owner), name)) in self._code or place in self._data:
             return
         value = scope.get(name, self)
         is_an_error = type(value) is type and issubclass(value, Exception) and value.__module__ == "builtins"
@@ -99,10 +99,10 @@ class Constants:
         for base in (base for base in kind.__mro__ if module_is_users(base.__module__)):
             for name, member in vars(base).items():
                 is_users = id(getattr(member, "fget", member)) in self._runner.plan.uses
-                is_special = name.startswith("__") and name not in _MAKING and is_users
+                is_special = name.startswith("__") and name not in MAKING and is_users
                 is_a_field = isinstance(member, Enum) or type(member).__name__ in ("member_descriptor", "_tuplegetter")
                 if is_special or (name in self._attributes and not is_a_field):
-                    self._take_member(vars(base), name, id(base))
+                    self._take_member(vars(base), name, base)
 
     def _are_unchanging(self, values: Iterable[object]) -> bool:
         return all(type(value) in _UNCHANGING or self._is_unchanging(value) for value in values)
