@@ -438,3 +438,18 @@ def test_the_counts_of_a_deck_stay_traced():
     with mock.patch.object(Slots, "need", autospec=True, side_effect=Slots.need) as need:
         assert eg.exact(points).mean() == Fraction(90, 13)
     assert need.called and not any(call.kwargs.get("plainly") for call in need.call_args_list)
+
+
+def test_one_pass_of_a_keyed_loop_keeps_to_the_limit():
+    def longest_ring(size=12):
+        gives_to, longest = list(range(size)), 0
+        random.shuffle(gives_to)
+        for first in range(size):
+            at, length = gives_to[first], 1
+            while at != first:
+                at, length = gives_to[at], length + 1
+            longest = max(longest, length)
+        return longest <= size // 2
+
+    with eg.limits(steps=1_000_000), pytest.raises(eg.LimitError, match="One pass of the loop"):
+        eg.exact(longest_ring, key=lambda gives_to: sorted(gives_to))

@@ -25,7 +25,7 @@ from exactgames.explore.tracing.tracers import TRACED, plain, specimens, traced
 from exactgames.explore.tracing.transparency import may_misread_tracers
 from exactgames.linalg.rows import Row, row_in_proportion
 from exactgames.numbers.convert import divide, is_rational, sums_by_key
-from exactgames.runtime.limits import limit
+from exactgames.runtime.limits import how_to_raise, limit
 
 FIRST_CREDIT = 150  # traced runs
 CREDIT_FOR_PATIENCE = 1 / 20  # of one, for each run that is not traced
@@ -203,12 +203,15 @@ class Teacher:
         """A key says nothing of the states within a pass, so they are solved away, and games are compared by passes."""
         met: list[ProgramShape] = []
         shapes: set[ProgramShape] = set()
+        last_step = self.runner.steps + limit("steps")
 
         def goes_on(update: Update, _: int) -> bool:
             met.append(update.shape)
             shapes.add(update.shape)
             if len(met) > MOST_WITHIN_A_PASS * len(shapes):
                 raise LimitError("A counter grows without bound within one pass of the loop that key is for.")
+            if self.runner.steps > last_step:
+                raise LimitError(f"One pass of the loop that key is for has too many states. {how_to_raise('steps')}")
             return bool(update.shape.is_within_a_pass)
 
         return Stretch(first, state, self.command_at, goes_on).command()
