@@ -15,9 +15,10 @@ import numpy as np
 import pytest
 
 import exactgames as eg
-from exactgames.explore.programs import draws, late_draws
+from exactgames.explore.programs import draws, late_draws, pools
 from exactgames.explore.programs.search import Search
 from exactgames.explore.programs.stand_ins import cells, subscripts
+from exactgames.explore.programs.stand_ins.hands import PoolOfTies
 from exactgames.explore.programs.symmetry.labelling import Labelling
 from exactgames.explore.tracing.slicing import Slicing
 from tests.simulation.enumeration import RAISES, compiled, enumerated, seeking_structure
@@ -194,12 +195,18 @@ CARDS = {
         "random.shuffle(deck)\nhand = [deck.pop() for _ in range(3)]",
         "hand = []\nfor _ in range(3):\n    card = random.choice(deck)\n    deck.remove(card)\n    hand.append(card)",
         "hand = [deck.pop(random.randrange(len(deck))) for _ in range(3)]",
+        "hand = []\nfor _ in range(3):\n    at = random.randint(1, len(deck)) - 1\n    hand.append(deck[at])\n"
+        "    <:take:>",
         "!hand = [random.choice(deck) for _ in range(3)]\ndeck.remove(hand[0])",
         "!hand = [deck.pop(random.randrange(3)) for _ in range(3)]",
     ],
     "read": [
         "pass", "for card in hand:\n    n += <:of a card:>", "n += <:test:>\nn += 2 * <:test:>",
         "if <:test:>:\n    n = hand[2].rank", "!hand.sort(key=lambda card: card.rank)", "!hand[0] = deck[0]",
+    ],
+    "take": [
+        "del deck[at]", "deck.pop(at)", "deck.remove(deck[at])", "!pass", "!deck.pop(at - 1)", "!deck.pop()",
+        "!hand[-1] = deck[at - 1]; del deck[at]",
     ],
     "of a card": ["card.rank", "card.suit == 'a'", "card.rank == hand[0].rank", "card.rank * (card.suit == 'b')"],
     "test": [
@@ -380,6 +387,23 @@ SUBSCRIPTS = {
         "!cards.count('A')",
     ],
 }  # fmt: skip
+TIES = {
+    "program": [
+        "def play():\n    days, n = [random.randint(1, <:sides:>) for _ in range(4)], 0\n    <:sort:>\n    <:step:>\n"
+        "    <:step:>\n    return n"
+    ],
+    "sides": ["2", "3", "5"],
+    "sort": [
+        "s = sorted(days)", "s = days[:]\ns.sort()", "s = days.copy()\ns.sort(reverse=True)",
+        "!s = days[:]\ns.sort()\nn += sorted(days)[0] == s[0]",
+        "!s = days[:]\ndays.sort()\ns.sort()\nn += days[1] == s[1]",
+    ],
+    "step": [
+        "for i in range(3):\n    if s[i] == s[i + 1]:\n        return n - i", "n = 2 * n + (s[-1] != s[-3])",
+        "n += sum(a == b for a, b in zip(s, s[1:]))", "n += s[0] == s[3]", "n += s[1] in s[2:]", "!n += s[1] < s[2]",
+        "!n += s[0] == s[2] and s[3]", "!n += days[0] == s[0]",
+    ],
+}  # fmt: skip
 RIVALS = {
     "program": [
         "def play():\n    a, b, c, d = (<:draw:>, <:draw:>, <:draw:>, <:draw:>)\n    days, n = [a, b, c, d], 0\n"
@@ -413,6 +437,11 @@ RIVALS = {
 )
 def test_late_draws(grammar, is_used):
     compare_with_enumeration(grammar, is_used)
+
+
+def test_sorted_dice_that_are_tested_for_ties():
+    with mock.patch.multiple(pools, MANY_FACES=2, FEW_HANDS=0):
+        compare_with_enumeration(TIES, lambda search: PoolOfTies in map(type, search.runner.pools._pools))
 
 
 def test_draws_that_are_tested_for_equality():

@@ -453,3 +453,25 @@ def test_one_pass_of_a_keyed_loop_keeps_to_the_limit():
 
     with eg.limits(steps=1_000_000), pytest.raises(eg.LimitError, match="One pass of the loop"):
         eg.exact(longest_ring, key=lambda gives_to: sorted(gives_to))
+
+
+def test_birthdays_that_are_sorted_and_compared_with_their_neighbours():
+    def has_a_match(people):
+        days = [random.randint(1, 365) for _ in range(people)]
+        in_order = days[:]
+        in_order.sort()
+        return any(in_order[place] == in_order[place + 1] for place in range(people - 1))
+
+    assert eg.exact(has_a_match, 30).pmf(False) == none_alike(30, 365)
+
+
+def test_a_ball_is_read_at_a_random_place_and_then_deleted():
+    def colours_drawn():
+        urn, drawn = [*range(6)] * 8, []
+        for _ in range(15):
+            place = random.randint(1, len(urn)) - 1
+            drawn.append(urn[place])
+            del urn[place]
+        return len(set(drawn))
+
+    assert eg.exact(colours_drawn).mean() == 6 * (1 - Fraction(math.comb(40, 15), math.comb(48, 15)))

@@ -40,7 +40,14 @@ from exactgames.explore.programs.stand_ins.cells import Cells
 from exactgames.explore.programs.stand_ins.coins import Coin
 from exactgames.explore.programs.stand_ins.decks import DealtCard, Deck, Decks
 from exactgames.explore.programs.stand_ins.fields import UnreadField
-from exactgames.explore.programs.stand_ins.hands import HandIterator, Pool, SortedHand, UnreadDie
+from exactgames.explore.programs.stand_ins.hands import (
+    HandIterator,
+    HiddenFace,
+    Pool,
+    PoolOfTies,
+    SortedHand,
+    UnreadDie,
+)
 from exactgames.explore.programs.stand_ins.histories import Array, History, ListOrigin
 from exactgames.explore.programs.stand_ins.iterators import CountedIterator
 from exactgames.explore.programs.stand_ins.late import Blank, RangeDraw, UnreadChoice
@@ -247,6 +254,8 @@ class Freezer:
             SortedHand: SortedHand.parts,
             HandIterator: HandIterator.parts,
             Pool: Pool.parts,
+            PoolOfTies: PoolOfTies.parts,
+            HiddenFace: HiddenFace.parts,
             CountedIterator: CountedIterator.parts,
             UnreadDie: UnreadDie.look,
             Wording: lambda _: (),

@@ -47,7 +47,7 @@ LONG_LOOP = 5  # passes after the first
 _WANTS_AN_INT = re.compile(r"(?<!')\bint(eger)?\b")
 _STAND_INS = re.compile(
     r"\b(Tracer|Total|History|Array|Transcript|Unread[A-Z]\w+|RangeDraw|Blank|Cells|Coded|Coin|Quotient|Name|Unshifted"
-    r"|Many|Passed|Spent|Vague|[A-Z]\w+Bag|SortedHand|Wording|Unusable)\b"
+    r"|HiddenFace|Many|Passed|Spent|Vague|[A-Z]\w+Bag|SortedHand|Wording|Unusable)\b"
 )
 
 

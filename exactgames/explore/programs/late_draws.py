@@ -231,7 +231,7 @@ class LateDraws:
         calls, ends = range(self.calls, self.calls + count), range_of(name, given)
         values, self.calls = [self.script.get(call, NOW) for call in calls], calls[-1]
         if type(values[0]) is _Place:
-            return values[0].place if ends else given[0][values[0].place]
+            return ends[0] + values[0].place if ends else given[0][values[0].place]
         if not all(value in (range(*ends) if ends else given[0]) for value in values):
             self._runner.mismatch()
         return values if name == "choices" else values[0]
@@ -364,24 +364,47 @@ class LateDraws:
         is_of_a_list = type(method) is BuiltinFunctionType and type(method.__self__) is list
         return partial(self._take, method) if is_of_a_list and self._runner.ledger.thread == get_ident() else method
 
-    def _take(self, method: Any, *given: Any) -> object:
-        blank: Blank | None
-        items, taken = method.__self__, given[0] if len(given) == 1 else None
-        if method.__name__ == "remove" and len(given) == 1 and items and type(blank := items[0]) is Blank:
-            blank.require_untouched(items)
-            if not (blank._chosen and _is_same(blank._chosen.pop(), taken)):
-                blank.look()
-            del items[0]
+    def _pick_at(self, items: list[Any], place: RangeDraw) -> Blank | None:
+        """Take a draw for the pick of an item, if it may be any place of a list that can be a deck."""
+        if type(picked := place._ends[0]) is Blank:
+            picked.require_untouched(items)
+            is_latest = picked._chosen[1:] and picked._chosen[1] is place._ends and place._ends[2] == place._shift
+            return picked if is_latest else picked.look()
+        is_any_place = not place._rivalry and [end + place._shift for end in place._ends] == [0, len(items)]
+        if not is_any_place or (blank := self._blank(items, place._site)) is None:
             return None
-        if method.__name__ == "pop" and type(taken) is RangeDraw and not taken._rivalry:
-            is_any_place = [end + taken._shift for end in taken._ends] == [0, len(items)]
-            if is_any_place and (blank := self._blank(items, taken._site)) is not None:
-                [call] = [call for call, own in self._ranges.items() if own._ends is taken._ends]
-                card = self._picked(blank, call)
-                del self._ranges[call], items[0], blank._chosen[0]
-                taken._ends[:] = blank, blank  # so that any other use of the place is a look
-                return card
-        return method(*given)
+        [call] = [call for call, own in self._ranges.items() if own._ends is place._ends]
+        self._picked(blank, call)
+        del self._ranges[call]
+        place._ends[:] = blank, blank, place._shift  # so that any other use of the place is a look
+        blank._chosen.append(place._ends)
+        return blank
+
+    def item_at(self, items: list[object], place: RangeDraw) -> object:
+        blank = self._pick_at(items, place) if self._plan.takes_out and self._runner.ledger.is_open() else None
+        return items[place] if blank is None else blank._chosen[0]  # type: ignore[call-overload]
+
+    def _take(self, method: Any, *given: Any) -> object:
+        blank: Blank | None = None
+        items, taken = method.__self__, given[0] if len(given) == 1 else None
+        if method.__name__ == "pop" and type(taken) is RangeDraw:
+            blank = self._pick_at(items, taken)
+        elif method.__name__ == "remove" and len(given) == 1 and items and type(blank := items[0]) is Blank:
+            blank.require_untouched(items)
+            if not (blank._chosen and _is_same(blank._chosen[0], taken)):
+                blank.look()
+        if type(blank) is not Blank:
+            return method(*given)
+        card = blank._chosen[0]
+        del items[0], blank._chosen[:]
+        return card if method.__name__ == "pop" else None
+
+    def delete(self, items: Any, place: object) -> None:
+        """Do as ``del items[place]`` does."""
+        if type(items) is list and type(place) is RangeDraw:
+            self.taking(items.pop)(place)
+        else:
+            del items[place]
 
     # The untouched program
 

@@ -14,11 +14,11 @@ from exactgames.explore.programs.stand_ins.hands import (
     Faces,
     Law,
     Pool,
+    PoolOfTies,
     Reads,
     SortedHand,
     TiedFaces,
     UnreadDie,
-    completed,
 )
 from exactgames.explore.programs.stand_ins.histories import History
 from exactgames.explore.replay.draws import roll
@@ -32,7 +32,8 @@ if TYPE_CHECKING:
 
 PLACE = "place"
 FEW_HANDS = 500  # are quicker to list
-MOST_FACES = 1000
+MANY_FACES, MOST_FACES = 24, 1000
+MOST_TIED = 150  # dice of which only the ties are read
 
 _INT = frozenset({int})
 
@@ -61,6 +62,7 @@ class Pools:
         self.is_wanted = self._is_hopeless = False
         self._plain: set[Hashable] = set()
         self._in_order: set[Hashable] = set()  # the sites of pools in which no place may be skipped
+        self._shown: set[Hashable] = set()  # those of which more is read than the ties
         self._laws: dict[Hashable, Faces | None] = {}
         self._same: dict[Faces, Faces] = {}
         self.begin()
@@ -175,11 +177,16 @@ class Pools:
 
     def give_up_all(self) -> bool:
         """For when reading a hand at one go has too many ways. It tells whether that is worth a new attempt."""
+        if tied := [pool.dice[0]._site for pool in self._pools if type(pool) is PoolOfTies]:
+            self._shown.update(tied)
+            return True
         was_hopeful, self._is_hopeless = bool(self._pools) and not self._is_hopeless, True
         return was_hopeful
 
     def pool(self, dice: Sequence[UnreadDie]) -> Pool:
-        self._pools.append(pool := Pool(dice))
+        weights = dice[0]._faces.weights
+        is_wide = len(weights) >= MANY_FACES and len(set(weights)) == 1 and len(dice) <= MOST_TIED
+        self._pools.append(pool := (PoolOfTies if is_wide and dice[0]._site not in self._shown else Pool)(dice))
         return pool
 
     def choose(self, pool: Pool, law: Law) -> TiedFaces:
@@ -198,6 +205,10 @@ class Pools:
 
     def stop_skipping(self, dice: Sequence[UnreadDie]) -> NoReturn:
         self._in_order.add(dice[0]._site)
+        self.runner.learn()
+
+    def show_faces(self, dice: Sequence[UnreadDie]) -> NoReturn:
+        self._shown.add(dice[0]._site)
         self.runner.learn()
 
     def may_skip(self, dice: Sequence[UnreadDie]) -> bool:
@@ -221,6 +232,6 @@ class Pools:
             die._call: (die._faces, die._faces.values[sampler.below(len(die._faces.values))]) for die in self._dice
         }
         for pool in self._pools:
-            faces = sorted(completed(pool, sampler.index), key=lambda _: sampler.unit())
+            faces = sorted(pool.completed(sampler.index), key=lambda _: sampler.unit())
             rolled.update((die._call, (die._faces, face)) for die, face in zip(pool.dice, faces))
         return rolled

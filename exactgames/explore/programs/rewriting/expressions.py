@@ -340,6 +340,7 @@ class Expressions:
                 self.emit("f = hooks.late.summing(f, x)", f=callee, x=node.args[0].id)
             elif method in ("pop", "remove"):
                 self.plan.removes |= method == "remove"
+                self.plan.takes_out = True
                 self.emit("f = hooks.late.taking(f)", f=callee)
         if self.plan.seeks_symmetry and method == "get" and node.args and isinstance(node.args[0], ast.Name):
             self.emit("x = hooks.subscripts[n].for_method(f, x)", x=node.args[0].id, f=callee, n=self.plan.subscripts)

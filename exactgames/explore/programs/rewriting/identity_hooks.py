@@ -94,25 +94,23 @@ class Looks(ast.NodeTransformer):
 
 
 class Subscripts(ast.NodeTransformer):
-    """Shows each index that is read to a hook, with its container. That must be one that can be named twice."""
+    """Passes each subscript that is read through a hook. Of a slice of a variable, only the start is passed."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
 
-    def _shown(self, owner: ast.expr, index: ast.expr) -> ast.expr:
-        if isinstance(index, ast.Constant):
-            return index
+    def _hooked(self, pattern: str, owner: ast.expr, index: ast.expr) -> ast.expr:
         self.plan.subscripts += 1
-        return expression("hooks.subscripts[n](x, k)", n=self.plan.subscripts - 1, x=copy.deepcopy(owner), k=index)
+        return expression(pattern, n=self.plan.subscripts - 1, x=owner, k=index)
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
+        return node  # which is in a class, and a dataclass reads its text
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         self.generic_visit(node)
-        root = node.value
-        while isinstance(root, ast.Attribute) and not self.plan.has_active_lookups:
-            root = root.value
-        if isinstance(root, ast.Name) and isinstance(node.ctx, ast.Load) and not contains(node.slice, ast.Starred):
-            if not contains(node.slice, ast.Slice):
-                node.slice = self._shown(node.value, node.slice)
-            elif isinstance(node.slice, ast.Slice) and node.slice.lower and not node.slice.step:
-                node.slice.lower = self._shown(node.value, node.slice.lower)
+        match node:
+            case ast.Subscript(ast.Name(name), ast.Slice(ast.expr() as start, _, None) as part, ast.Load()):
+                part.lower = self._hooked("hooks.subscripts[n].start(x, k)", ast.Name(name, ast.Load()), start)
+            case ast.Subscript(owner, index, ast.Load()) if not isinstance(index, ast.Constant | ast.Slice | ast.Tuple):
+                return ast.copy_location(self._hooked("hooks.subscripts[n].item(x, k)", owner, index), node)
         return node

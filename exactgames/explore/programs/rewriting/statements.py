@@ -81,6 +81,9 @@ class Statements(Expressions):
                 return self._statement(ast.copy_location(ast.Assign([node.target], value, lineno=0), node), is_last)
             case ast.AugAssign():
                 return self._update(node)
+            case ast.Delete([ast.Subscript(ast.Name() as items, ast.Name() as place)]) if self.plan.seeks_symmetry:
+                self.plan.takes_out = True
+                return self.emit("hooks.late.delete(items, place)", items=items, place=place)
             case ast.If():
                 node.test = self.value(node.test)
                 node.body, node.orelse = self._block(node.body, is_last), self._block(node.orelse, is_last)

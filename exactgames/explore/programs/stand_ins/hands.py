@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from math import comb
-from typing import NamedTuple, NoReturn, Protocol, Self
+from typing import Any, NamedTuple, NoReturn, Protocol, Self
 
 from exactgames.explore.programs.rewriting.plan import Operator
 from exactgames.explore.tracing.opaque import Opaque
@@ -87,6 +87,16 @@ def next_place(weights: tuple[int, ...], unread: int, run: TiedFaces) -> Law:
     return _law(ways)
 
 
+@lru_cache(maxsize=2**16)
+def _ways_to_go_on(faces: int, unread: int, run: TiedFaces) -> int:
+    """Count the hands of fair dice that go on from a run, whose face counts only the distinct ones before it."""
+    earlier, ties = run
+    ways = comb(faces, earlier + 1)  # if all the other dice tie
+    for others in range(1, unread + 1):
+        ways += comb(ties + unread, others) * _ways_to_go_on(faces, others - 1, TiedFaces(earlier + 1, 1))
+    return ways
+
+
 class Dealer(Protocol):
     """What dice need of the run."""
 
@@ -104,6 +114,8 @@ class Dealer(Protocol):
     def give_up(self, dice: "Sequence[UnreadDie]") -> NoReturn: ...
 
     def stop_skipping(self, dice: "Sequence[UnreadDie]") -> NoReturn: ...
+
+    def show_faces(self, dice: "Sequence[UnreadDie]") -> NoReturn: ...
 
     def may_skip(self, dice: "Sequence[UnreadDie]") -> bool: ...
 
@@ -190,10 +202,81 @@ class Pool:
         self.done += 1
         self.runs.append(run)
 
+    def completed(self, pick: Callable[[int, Sequence[int] | None], int]) -> list[int]:
+        """Return faces for all its dice that agree with those decided, unshifted. `pick` gives an index by weights."""
+        values, size = self.values, len(self.dice)
+        if not self.run:
+            return [values[pick(len(values), self.weights)] for _ in range(size)]
+        while self.done < size:
+            runs, ways, _ = next_place(self.weights, size - self.done, self.run)
+            self.take(runs[pick(len(runs), ways)])
+        faces = [face - self.shift for face in self.shown.values()]
+        return [*faces, *(values[pick(values.index(faces[0]) + 1, None)] for _ in range(size - len(faces)))]
+
+
+class HiddenFace(Opaque):
+    """The so-manieth distinct face of a hand, which may only be tested for equality with the others."""
+
+    __slots__ = ("_number", "_pool")
+
+    def __init__(self, pool: Pool, number: int) -> None:
+        self._pool, self._number = pool, number
+
+    def look(self) -> NoReturn:
+        self._pool.dealer.show_faces(self._pool.dice)
+
+    def parts(self) -> list[object]:
+        return [self._pool, str(self._number)]
+
+    def __eq__(self, other: object) -> bool:
+        is_alike = type(other) is HiddenFace and other._pool is self._pool
+        return self._number == other._number if is_alike else self.look()  # type: ignore[attr-defined]
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        self.look()
+
+
+class PoolOfTies(Pool):
+    """Fair dice with many faces, as birthdays are. Only whether each place ties with the one before it is decided."""
+
+    def parts(self) -> list[object]:
+        return [id(self.faces), self.shift, len(self.dice), self.is_from_top, self.done, repr(self.runs[-1:])]
+
+    def _next_place(self) -> Law:
+        if not self.runs:
+            return _law({TiedFaces(0, 1): 1})
+        (face, ties), unread = self.runs[-1], len(self.dice) - self.done
+        shares = {TiedFaces(face, ties + 1): 1, TiedFaces(face + 1, 1): comb(ties + unread, ties)}
+        return _law({run: x * _ways_to_go_on(len(self.values), unread - 1, run) for run, x in shares.items()})
+
+    def face(self, place: int, is_from_top: bool) -> Any:
+        self.is_from_top = self.is_from_top if self.runs else is_from_top
+        while place not in self.shown:
+            self.take(self.dealer.choose(self, self._next_place()))
+        return self.shown[place]
+
+    def take(self, run: TiedFaces) -> None:
+        place = len(self.dice) - 1 - self.done if self.is_from_top else self.done
+        self.shown[place] = HiddenFace(self, run.face)  # type: ignore[assignment]
+        self.done += 1
+        self.runs.append(run)
+
+    def completed(self, pick: Callable[[int, Sequence[int] | None], int]) -> list[int]:
+        while self.done < len(self.dice):
+            runs, ways, _ = self._next_place()
+            self.take(runs[pick(len(runs), ways)])
+        unused = list(self.values)
+        faces = [unused.pop(pick(len(unused), None)) for _ in range(self.runs[-1].face + 1)]
+        faces.sort(reverse=self.is_from_top)
+        return [faces[run.face] for run in self.runs]
+
 
 def _known_of(pool: Pool, places: range) -> list[object]:
     faces: list[object] = list(map(pool.shown.get, places))
-    return [*faces, places, pool] if None in faces else faces
+    return [*faces, places, pool] if any(face is None for face in faces) else faces
 
 
 class HandIterator:
@@ -301,15 +384,3 @@ class SortedHand(Opaque):
             return function(self, *rest, **options)
 
         return answer
-
-
-def completed(pool: Pool, pick: Callable[[int, Sequence[int] | None], int]) -> list[int]:
-    """Faces for all its dice that agree with those decided, before any shift. `pick` gives an index by weights."""
-    values, size = pool.values, len(pool.dice)
-    if not pool.run:
-        return [values[pick(len(values), pool.weights)] for _ in range(size)]
-    while pool.done < size:
-        runs, ways, _ = next_place(pool.weights, size - pool.done, pool.run)
-        pool.take(runs[pick(len(runs), ways)])
-    faces = [face - pool.shift for face in pool.shown.values()]
-    return [*faces, *(values[pick(values.index(faces[0]) + 1, None)] for _ in range(size - len(faces)))]

@@ -188,7 +188,7 @@ def _masks(steps: tuple[ItemOperation, ...]) -> list[ItemOperation]:
 
 
 class History(Opaque):
-    __slots__ = ("_dice", "_entries", "_hand", "_is_sorted", "_mapped", "_pool", "_source", "_totals")
+    __slots__ = ("_dice", "_entries", "_hand", "_is_lent", "_is_sorted", "_mapped", "_pool", "_source", "_totals")
 
     def __init__(self, source: ListOrigin) -> None:
         self._source = source
@@ -201,6 +201,7 @@ class History(Opaque):
         )
         self._is_sorted = False  # then the sorted view is the list itself
         self._dice: Sequence[UnreadDie] = ()
+        self._is_lent = False  # a copy has the dice, and only that may sort them
         self._pool: Pool | None = None  # of the dice, once they have been sorted
         self._hand: SortedHand | None = None  # which the list itself has become
 
@@ -214,7 +215,7 @@ class History(Opaque):
             return [source, None, None, self._hand]
         if self._dice:
             dice = Pool(self._dice).parts() if self._pool is None else self._sorted_dice().parts()
-            return [source, self._totals, None, "dice", self._pool is None, *dice]
+            return [source, self._totals, None, "dice", self._pool is None, self._is_lent, *dice]
         is_only_tail = bool(source.tail) and not source.reads_items
         if is_only_tail:
             del self._entries[: -source.tail]
@@ -256,10 +257,12 @@ class History(Opaque):
         return self._totals[len(self._source.sums) + self._source.scans.index(scan)]
 
     def copy(self) -> "History":
-        if self._is_sorted or self._dice or self._mapped:
+        if self._is_sorted or self._pool or self._mapped:
+            self._drop_dice()
             self.look()
         made = History(self._source)
-        made._entries = self._entries.copy()
+        made._entries, made._dice, made._is_lent = self._entries.copy(), self._dice, self._is_lent
+        self._is_lent |= bool(self._dice)
         made._totals = [total.copy() if type(total) in (list, History) else total for total in self._totals]
         return made
 
@@ -282,6 +285,8 @@ class History(Opaque):
             self._dice[0]._dealer.give_up(self._dice)
 
     def _sorted_dice(self, reverse: object = False) -> SortedHand:
+        if self._is_lent:
+            self._drop_dice()
         self._pool = self._pool or self._dice[0]._dealer.pool(self._dice)
         places = range(len(self._dice))
         return SortedHand(self._pool, places[::-1] if reverse else places)
@@ -400,6 +405,8 @@ class History(Opaque):
     def __getitem__(self, place: int | slice) -> object:
         if self._is_sorted:
             return (self._entries if self._hand is None else self._hand)[place]
+        if type(place) is slice and place.start is place.stop is place.step is None:
+            return self.copy()
         if type(place) is slice:
             start, stop = self._from_the_end(place.start), self._from_the_end(place.stop)
             place = slice(start, None if stop == 0 < place.stop else stop, place.step)

@@ -96,7 +96,7 @@ class RangeDraw(Opaque):
 
     def _is_below(self, bound: Any) -> bool:
         self._decider.note_compared()
-        cut, (low, beyond) = bound - self._shift, self._ends
+        cut, (low, beyond, *_) = bound - self._shift, self._ends
         if cut <= low or cut >= beyond:
             return bool(cut > low)
         if self._rivalry:
@@ -173,7 +173,8 @@ class UnreadChoice(FaceDown):
 class Blank(Opaque):
     """What each place holds of a list from which items are only taken at random, so that its order is never read.
 
-    The items come from the `_deck`. `_chosen` has any item that has been picked, and is yet to be removed.
+    The items come from the `_deck`. `_chosen` has any item that has been picked, and is yet to be removed. If
+    that was by its place, then the ends of that draw follow.
     """
 
     __slots__ = ("_calls", "_chosen", "_decider", "_deck", "_items", "_site")
@@ -193,6 +194,6 @@ class Blank(Opaque):
 
     def require_untouched(self, items: list[object]) -> None:
         """Look unless the list has lost just the items that were picked and removed."""
-        size = len(self._deck.items) - self._deck.size + len(self._chosen)
+        size = len(self._deck.items) - self._deck.size + bool(self._chosen)
         if items is not self._items or len(items) != size or not all(map(operator.is_, items, [self] * size)):
             self.look()

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from exactgames.explore.programs.stand_ins.decks import FaceDown
 from exactgames.explore.programs.stand_ins.fields import UnreadField, key_alike
-from exactgames.explore.tracing.opaque import Opaque, look_at
+from exactgames.explore.programs.stand_ins.late import RangeDraw
+from exactgames.explore.tracing.opaque import Opaque
 from exactgames.explore.tracing.tracers import Tracer, plain
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class Passed(Opaque):
 
 
 class Subscript:
-    """One subscript of the program. Called with a container and an index, it gives the index to use."""
+    """One subscript of the program, or one call of a method named get."""
 
     def __init__(self, runner: "Runner") -> None:
         self._runner = runner
@@ -47,14 +48,18 @@ class Subscript:
         self._table: tuple[tuple[object, str], ...] | None = None
         self._is_hoped = True
 
-    def __call__(self, container: Any, index: Any) -> object:
+    def item(self, container: Any, index: Any) -> object:
         kind = type(container)
-        if self._is_hoped and kind is list and len(container) >= LONG_LIST and type(index) in (int, Tracer):
+        if kind is list and type(index) is RangeDraw:
+            return self._runner.late.item_at(container, index)
+        if kind is dict and self._is_hoped and (alike := self._alike(container, index)):
+            return container[alike[0]]
+        return container[self.start(container, index)]
+
+    def start(self, container: Any, index: Any) -> object:
+        """Return the first place that is read, once those well before it are forgotten."""
+        if self._is_hoped and type(container) is list and len(container) >= LONG_LIST and type(index) in (int, Tracer):
             self._leave_behind(container, index)
-        elif self._is_hoped and kind is dict and (alike := self._alike(container, index)) is not None:
-            if alike:
-                return alike[0]
-            look_at(index)  # which the error names
         return index
 
     def for_method(self, get: Any, key: object) -> object:
