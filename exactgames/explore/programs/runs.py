@@ -162,7 +162,7 @@ class Runner:
         self.known: dict[int, object] = dict(world.objects)
         self.draws = Draws(most_replays, reach, floats, self)
         self.rng = self.keep(OwnGenerator(self.draws))
-        self.ledger = Ledger(Reals(floats), self.learn)
+        self.ledger = Ledger(Reals(floats), self.learn, lambda: self.late.hope_again())
         self.slots = Slots(self)
         self.pools = Pools(self)
         self.entries = {id(Runner.head.__code__), id(redraw.__code__)}  # the code of ours that the program calls

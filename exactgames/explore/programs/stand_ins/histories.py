@@ -21,6 +21,7 @@ from typing import Any, NamedTuple, NoReturn, Protocol, Self, TypeAlias, cast
 from exactgames.explore.programs.rewriting.plan import Operator
 from exactgames.explore.programs.stand_ins.hands import Dealer, Pool, SortedHand, UnreadDie
 from exactgames.explore.programs.stand_ins.iterators import Passes
+from exactgames.explore.programs.stand_ins.late import RangeDraw
 from exactgames.explore.programs.stand_ins.ledger import Ledger, Reordering
 from exactgames.explore.programs.stand_ins.streams import Stream
 from exactgames.explore.programs.symmetry.names import Name
@@ -104,6 +105,7 @@ class ListOrigin:
     steps: list[tuple[ItemOperation, ...]] = field(default_factory=list)
     reads_items: bool = False
     is_plain: bool = False
+    has_read_draws: bool = False  # that were undecided, for the sake of its views
     has_met_names: bool = False  # which made it plain, and may since have been given up
     is_only_sorted: bool = False
     is_array: bool = False
@@ -120,6 +122,8 @@ class ListOrigin:
 
     def give_up(self) -> NoReturn:
         self.is_plain = True
+        if self.has_read_draws:
+            self.ledger.hope_again()
         self.ledger.learn()
 
     def stream(self, window: int) -> NoReturn:
@@ -244,14 +248,19 @@ class History(Opaque):
             for steps, mapped in self._mapped.items():
                 if (after := _after(steps, item)) is not _ABSENT:
                     mapped.append(after)
-        if source.reads_items and type(item) is not int and not _is_simple(item):
-            source.has_met_names = type(item) is Name
-            (item if type(item) is Name and len(item._sort.values) <= FEW_NAMES else self).look()
+        if source.reads_items and type(item) is not int:
+            self._require_simple(item)
         if source.sums:
             self._count(item, 1)
         for place, scan in enumerate(source.scans, len(source.sums)):
             self._totals[place] = scan.after(self._totals[place], item)
         return None
+
+    def _require_simple(self, item: object) -> None:
+        self._source.has_read_draws |= type(item) is RangeDraw
+        if not _is_simple(item):
+            self._source.has_met_names = type(item) is Name
+            (item if type(item) is Name and len(item._sort.values) <= FEW_NAMES else self).look()
 
     def scanned(self, scan: Scan) -> object:
         return self._totals[len(self._source.sums) + self._source.scans.index(scan)]

@@ -10,10 +10,10 @@ from exactgames.explore.tracing.tracers import Tracer
 
 
 class Ledger:
-    """`learn` is called when a hope has been given up, and does not return."""
+    """`learn` is called when a hope has been given up, and does not return. `hope_again` makes all draws late anew."""
 
-    def __init__(self, reals: Reals, learn: Callable[[], NoReturn]) -> None:
-        self.reals, self.learn = reals, learn
+    def __init__(self, reals: Reals, learn: Callable[[], NoReturn], hope_again: Callable[[], None]) -> None:
+        self.reals, self.learn, self.hope_again = reals, learn, hope_again
         self.thread: int | None = None  # in which stand-ins are being made
 
     def is_open(self) -> bool:
