@@ -206,7 +206,8 @@ CARDS = {
     ],
     "take": [
         "del deck[at]", "deck.pop(at)", "deck.remove(deck[at])", "!pass", "!deck.pop(at - 1)", "!deck.pop()",
-        "!hand[-1] = deck[at - 1]; del deck[at]",
+        "!hand[-1] = deck[at - 1]; del deck[at]", "!deck.reverse(); del deck[at]", "!del deck[at]; deck.reverse()",
+        "!deck.append(deck.pop(0)); del deck[at]",
     ],
     "of a card": ["card.rank", "card.suit == 'a'", "card.rank == hand[0].rank", "card.rank * (card.suit == 'b')"],
     "test": [

@@ -19,6 +19,7 @@ from scipy import stats
 
 import exactgames as eg
 from exactgames.explore.programs.slots import Slots
+from tests.simulation.enumeration import seeking_structure
 
 Card = namedtuple("Card", "rank suit")
 
@@ -475,3 +476,31 @@ def test_a_ball_is_read_at_a_random_place_and_then_deleted():
         return len(set(drawn))
 
     assert eg.exact(colours_drawn).mean() == 6 * (1 - Fraction(math.comb(40, 15), math.comb(48, 15)))
+
+
+@pytest.mark.parametrize(
+    ("reorder", "chance"),
+    [(list.reverse, Fraction(1, 30)), (lambda urn: random.shuffle(urn), Fraction(1, 36)), (len, 0)],
+)
+def test_an_urn_is_reordered_before_the_place_is_deleted(reorder, chance):
+    def is_drawn_twice():
+        urn, drawn = [0] * 5 + [1], []
+        for _ in range(2):
+            place = random.randrange(len(urn))
+            drawn.append(urn[place])
+            reorder(urn)
+            del urn[place]
+        return drawn == [1, 1]
+
+    with seeking_structure():
+        assert eg.exact(is_drawn_twice).pmf(True) == chance
+
+
+def test_undecided_draws_are_shuffled():
+    def shuffled_flips():
+        flips = [random.randint(0, 1) for _ in range(8)]
+        random.shuffle(flips)
+        return flips[0]
+
+    with seeking_structure():
+        assert eg.exact(shuffled_flips).mean() == Fraction(1, 2)

@@ -13,6 +13,7 @@ from exactgames.explore.programs.stand_ins.cells import FEW_CELLS
 from exactgames.explore.programs.stand_ins.decks import Dealt, Deck, Decks
 from exactgames.explore.programs.stand_ins.fields import CardWithFields
 from exactgames.explore.programs.stand_ins.histories import History
+from exactgames.explore.programs.stand_ins.late import Blank, RangeDraw, UnreadChoice
 from exactgames.explore.programs.stand_ins.piles import TOP, DeckOrigin
 from exactgames.explore.programs.stand_ins.subscripts import Passed
 from exactgames.explore.programs.symmetry.names import Name
@@ -41,6 +42,8 @@ FIRST_REPEATS = 30  # runs that are made twice. They are fewer than a turn's, si
 FEW_OPTIONS = 8  # of a choice, for it to be made without reading them
 TAIL_BITS = 70  # by default, values of a draw that are rarer than one in 2 to this power are not explored
 FEW_ORDERS = 200  # are listed at once, which is quicker than card by card
+
+_UNDECIDED = frozenset({Blank, Passed, RangeDraw, UnreadChoice})
 
 
 @cache
@@ -198,10 +201,15 @@ class Draws(ExactRandom):
             runner.symmetry.note_made(sort, is_even=len({len(deck.piles.members[pile]) for pile in values}) == 1)
         return deck
 
+    @staticmethod
+    def _look_at_undecided(items: Sequence[object]) -> None:
+        """Look at any stand-in that would pass for the like of another, when items are put in groups."""
+        if type(items) is not range and not _UNDECIDED.isdisjoint(map(type, items)):
+            look_at(next(item for item in items if type(item) in _UNDECIDED))
+
     def _arranged(self, call: str, given: list[object], count: int, may_wait: bool) -> list[object]:
         self.require_few(len(given), LEAST_RUNS)
-        if Passed in map(type, given):
-            look_at(next(item for item in given if type(item) is Passed))
+        self._look_at_undecided(given)
         waits = may_wait and _has_many_orders(len(given), count) and self.runner.has_stand_ins
         items = self.decks.pool(given) if waits or self.decks.all else given
         if waits:
@@ -231,6 +239,8 @@ class Draws(ExactRandom):
         return self._arranged("sample", list(population), k, may_wait=True)  # type: ignore[return-value]
 
     def _place(self, call: str, seq: Sequence[object], weights: list[Scalar] | None = None, total: int = 0) -> int:
+        if self.runner.plan.seeks_structure:
+            self._look_at_undecided(seq)
         may_be_hidden = (
             weights is None and type(seq) is not range and (self.decks.all or self.runner.plan.seeks_symmetry)
         )

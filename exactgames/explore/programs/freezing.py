@@ -50,7 +50,7 @@ from exactgames.explore.programs.stand_ins.hands import (
 )
 from exactgames.explore.programs.stand_ins.histories import Array, History, ListOrigin
 from exactgames.explore.programs.stand_ins.iterators import CountedIterator
-from exactgames.explore.programs.stand_ins.late import Blank, RangeDraw, UnreadChoice
+from exactgames.explore.programs.stand_ins.late import Blank, RangeDraw, UnreadChoice, Urn
 from exactgames.explore.programs.stand_ins.piles import DeckOrigin
 from exactgames.explore.programs.stand_ins.streams import Stream
 from exactgames.explore.programs.stand_ins.subscripts import Passed
@@ -262,7 +262,7 @@ class Freezer:
             Passed: Passed.parts,
             decks.card_type: self._card,
         }
-        self._parts |= {kind: kind.parts for kind in (Deck, UnreadField, RangeDraw, UnreadChoice, Blank, Cells)}
+        self._parts |= {kind: kind.parts for kind in (Deck, UnreadField, RangeDraw, UnreadChoice, Blank, Urn, Cells)}
         self._parts |= {kind: kind.parts for kind in (Coin, Stream, Vague, Quotient, Many, Spent, Unshifted, *KINDS)}
         self._parts |= dict.fromkeys(_IN_SEQUENCE, self._to_come)
         self._being_read: list[tuple[object, int]] = []

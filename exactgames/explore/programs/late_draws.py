@@ -24,7 +24,7 @@ from exactgames.explore.programs.freezing import Label
 from exactgames.explore.programs.rewriting.plan import Operator
 from exactgames.explore.programs.stand_ins.coins import Coin
 from exactgames.explore.programs.stand_ins.decks import NO_DECK, Dealt, FaceDown
-from exactgames.explore.programs.stand_ins.late import Blank, Options, RangeDraw, Rivalry, UnreadChoice
+from exactgames.explore.programs.stand_ins.late import Blank, Options, RangeDraw, Rivalry, UnreadChoice, Urn
 from exactgames.explore.programs.symmetry.hopes import as_a_draw, real_draw
 from exactgames.explore.replay.trail import Rerun
 from exactgames.explore.tracing.opaque import Opaque, is_stand_in
@@ -120,7 +120,7 @@ class LateDraws:
         self._rivals: set[Rivalry] = set()
         self._choices: dict[int, Options] = {}
         self._names: dict[int, _Given] = {}
-        self._blanks: list[Blank] = []
+        self._urns: list[Urn] = []
         self._ways: dict[Hashable, int] = {}  # of the unread draws of each site
         self._read: dict[int, int] | None = None
 
@@ -176,8 +176,8 @@ class LateDraws:
         if not is_keen:
             return NOW
         is_a_pick = name == "choice" and len(given) == 1 and self._plan.removes
-        if is_a_pick and (blank := self._blank(given[0], site)) is not None:
-            return self._picked(blank, call)
+        if is_a_pick and (urn := self._urn(given[0], site)) is not None:
+            return self._picked(urn, call)
         if self._is_hopeless or runner.symmetry.is_hopeful or (UnreadChoice, site) in self._given_up:
             return NOW
         if name != "choices":
@@ -333,30 +333,29 @@ class LateDraws:
 
     # Lists from which items are picked and removed
 
-    def _blank(self, items: Any, site: Hashable) -> Blank | None:
-        """Return what the places of this list hold once it has become a deck, or None if it is not to be one."""
+    def _urn(self, items: Any, site: Hashable) -> Urn | None:
+        """Return the urn that this list is or becomes, or None if it is not to be one."""
         if type(items) is not list or not items:
             return None
-        if type(blank := items[0]) is Blank:
-            blank.require_untouched(items)
-            return blank
-        if (Blank, site) in self._given_up or len(items) < LONG_LIST:
+        if type(items[0]) is Blank:
+            items[0]._urn.require_untouched(items)
+            return items[0]._urn
+        if (Urn, site) in self._given_up or len(items) < LONG_LIST:
             return None
         if any(issubclass(type(item), FaceDown) or type(item) is Blank for item in items):
-            self.give_up(Blank, site)
+            self.give_up(Urn, site)
         deck = self._draws.new_deck(list(self._draws.pinned("", True, (items,), {})[0][0]))  # type: ignore[call-overload]
         if self._runner.has_arrived and not _are_told_apart([deck.items[k] for k in deck.piles.samples]):
-            self.give_up(Blank, site)
-        self._blanks.append(blank := Blank(self, site, deck, items, [], []))
-        items[:] = [blank] * len(items)
-        return blank
+            self.give_up(Urn, site)
+        self._urns.append(urn := Urn(self, site, deck, items, [], []))
+        return urn
 
-    def _picked(self, blank: Blank, call: int) -> object:
-        if blank._chosen:
-            blank.look()
-        [card] = self._draws.decks.deal(blank._deck, 1)
-        blank._calls.append(call)
-        blank._chosen.append(card)
+    def _picked(self, urn: Urn, call: int) -> object:
+        if urn._chosen:
+            urn.look()
+        [card] = self._draws.decks.deal(urn._deck, 1)
+        urn._calls.append(call)
+        urn._chosen.append(card)
         return card
 
     def taking(self, method: Any) -> Callable[..., object]:
@@ -364,39 +363,38 @@ class LateDraws:
         is_of_a_list = type(method) is BuiltinFunctionType and type(method.__self__) is list
         return partial(self._take, method) if is_of_a_list and self._runner.ledger.thread == get_ident() else method
 
-    def _pick_at(self, items: list[Any], place: RangeDraw) -> Blank | None:
+    def _pick_at(self, items: list[Any], place: RangeDraw) -> Urn | None:
         """Take a draw for the pick of an item, if it may be any place of a list that can be a deck."""
-        if type(picked := place._ends[0]) is Blank:
+        if type(picked := place._ends[0]) is Urn:
             picked.require_untouched(items)
             is_latest = picked._chosen[1:] and picked._chosen[1] is place._ends and place._ends[2] == place._shift
             return picked if is_latest else picked.look()
         is_any_place = not place._rivalry and [end + place._shift for end in place._ends] == [0, len(items)]
-        if not is_any_place or (blank := self._blank(items, place._site)) is None:
+        if not is_any_place or (urn := self._urn(items, place._site)) is None:
             return None
         [call] = [call for call, own in self._ranges.items() if own._ends is place._ends]
-        self._picked(blank, call)
+        self._picked(urn, call)
         del self._ranges[call]
-        place._ends[:] = blank, blank, place._shift  # so that any other use of the place is a look
-        blank._chosen.append(place._ends)
-        return blank
+        place._ends[:] = urn, urn, place._shift  # so that any other use of the place is a look
+        urn._chosen.append(place._ends)
+        return urn
 
     def item_at(self, items: list[object], place: RangeDraw) -> object:
-        blank = self._pick_at(items, place) if self._plan.takes_out and self._runner.ledger.is_open() else None
-        return items[place] if blank is None else blank._chosen[0]  # type: ignore[call-overload]
+        urn = self._pick_at(items, place) if self._plan.takes_out and self._runner.ledger.is_open() else None
+        return items[place] if urn is None else urn._chosen[0]  # type: ignore[call-overload]
 
     def _take(self, method: Any, *given: Any) -> object:
-        blank: Blank | None = None
+        urn: Urn | None = None
         items, taken = method.__self__, given[0] if len(given) == 1 else None
         if method.__name__ == "pop" and type(taken) is RangeDraw:
-            blank = self._pick_at(items, taken)
-        elif method.__name__ == "remove" and len(given) == 1 and items and type(blank := items[0]) is Blank:
-            blank.require_untouched(items)
-            if not (blank._chosen and _is_same(blank._chosen[0], taken)):
-                blank.look()
-        if type(blank) is not Blank:
+            urn = self._pick_at(items, taken)
+        elif method.__name__ == "remove" and len(given) == 1 and items and type(items[0]) is Blank:
+            (urn := items[0]._urn).require_untouched(items)
+            if not (urn._chosen and _is_same(urn._chosen[0], taken)):
+                urn.look()
+        if urn is None:
             return method(*given)
-        card = blank._chosen[0]
-        del items[0], blank._chosen[:]
+        card = urn.take_out()
         return card if method.__name__ == "pop" else None
 
     def delete(self, items: Any, place: object) -> None:
@@ -424,10 +422,10 @@ class LateDraws:
             script[call] = low + places[own]
         for call, (values, weights, _) in self._choices.items():
             script[call] = values[read[call] if call in read else sampler.index(len(values), weights)]
-        for blank in self._blanks:
-            deck, order = blank._deck, list(range(len(blank._deck.items)))
+        for urn in self._urns:
+            deck, order = urn._deck, list(range(len(urn._deck.items)))
             pile_of = {item: pile for pile, members in enumerate(deck.piles.members) for item in members}  # smallest
-            for call, item in zip(blank._calls, self._draws.decks.completed(deck, sampler.below)):
+            for call, item in zip(urn._calls, self._draws.decks.completed(deck, sampler.below)):
                 first = next(place for place, other in enumerate(order) if pile_of[other] == pile_of[item])
                 script[call] = _Place(first)
                 del order[first]
@@ -437,4 +435,4 @@ class LateDraws:
     @property
     def own_decks(self) -> set[int]:
         """The numbers of the decks that the untouched program does not shuffle."""
-        return {blank._deck.number for blank in self._blanks}
+        return {urn._deck.number for urn in self._urns}

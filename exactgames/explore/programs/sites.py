@@ -19,7 +19,7 @@ from exactgames.explore.programs.roots import Changes, Variables, set_variables
 from exactgames.explore.programs.stand_ins.cells import Cells
 from exactgames.explore.programs.stand_ins.decks import Deck
 from exactgames.explore.programs.stand_ins.histories import History
-from exactgames.explore.programs.stand_ins.late import Blank, RangeDraw
+from exactgames.explore.programs.stand_ins.late import Blank, RangeDraw, Urn
 from exactgames.explore.programs.stand_ins.transcripts import Transcript
 from exactgames.explore.tracing.tracers import specimen
 
@@ -152,7 +152,7 @@ def _accesses(container: Any, parts: Sequence[object], freezer: Freezer) -> list
         return [_FIXED, Access(CARDS_LEFT), *[_FIXED] * (count - 2)]
     if kind is RangeDraw or kind is Cells:
         return [Access(f"{OURS}{kind.__name__}"), _COPY]
-    if kind in (MethodType, BuiltinFunctionType, Blank):
+    if kind in (MethodType, BuiltinFunctionType, Blank, Urn):
         return [_FIXED] * count
     if count < 2 or parts[0] is not kind:
         return [_COPY] * count

@@ -169,15 +169,30 @@ class UnreadChoice(FaceDown):
         return [self._options.label]
 
 
-@dataclass(eq=False, repr=False)
 class Blank(Opaque):
-    """What each place holds of a list from which items are only taken at random, so that its order is never read.
+    """What one place of an `Urn` holds. Each is a new object, so that any change of their order shows."""
+
+    __slots__ = ("_urn",)
+
+    def __init__(self, urn: "Urn") -> None:
+        self._urn = urn
+
+    def look(self) -> NoReturn:
+        self._urn.look()
+
+    def parts(self) -> list[object]:
+        return [self._urn]
+
+
+@dataclass(eq=False, repr=False)
+class Urn(Opaque):
+    """A list from which items are only taken at random, so that its order is never read. It holds `_blanks`.
 
     The items come from the `_deck`. `_chosen` has any item that has been picked, and is yet to be removed. If
     that was by its place, then the ends of that draw follow.
     """
 
-    __slots__ = ("_calls", "_chosen", "_decider", "_deck", "_items", "_site")
+    __slots__ = ("_blanks", "_calls", "_chosen", "_decider", "_deck", "_items", "_site")
 
     _decider: Decider
     _site: Hashable
@@ -186,14 +201,24 @@ class Blank(Opaque):
     _chosen: list[object]
     _calls: list[int]  # the draw that has picked each item
 
+    def __post_init__(self) -> None:
+        self._items[:] = self._blanks = [Blank(self) for _ in self._items]
+
     def look(self) -> NoReturn:
-        self._decider.give_up(Blank, self._site)
+        self._decider.give_up(Urn, self._site)
 
     def parts(self) -> list[object]:
+        self.require_untouched(self._items)
         return [self._chosen, self._deck, self._items, str(self._deck.size)]
 
     def require_untouched(self, items: list[object]) -> None:
-        """Look unless the list has lost just the items that were picked and removed."""
-        size = len(self._deck.items) - self._deck.size + bool(self._chosen)
-        if items is not self._items or len(items) != size or not all(map(operator.is_, items, [self] * size)):
+        """Look unless the list has lost just the items that were picked and removed, and is otherwise as it was."""
+        is_same = items is self._items and len(items) == len(self._blanks)
+        if not (is_same and all(map(operator.is_, items, self._blanks))):
             self.look()
+
+    def take_out(self) -> object:
+        """Remove the item that has been picked, and return it."""
+        item = self._chosen[0]
+        del self._items[0], self._blanks[0], self._chosen[:]
+        return item
