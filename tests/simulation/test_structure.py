@@ -504,3 +504,13 @@ def test_undecided_draws_are_shuffled():
 
     with seeking_structure():
         assert eg.exact(shuffled_flips).mean() == Fraction(1, 2)
+
+
+def test_only_some_numbers_of_a_draw_are_places_in_an_urn():
+    def ball_or_nothing():
+        urn = [*range(6)]
+        roll = random.randint(1, 10)
+        return urn.pop(roll - 5) if roll >= 5 else 0
+
+    with seeking_structure():
+        assert eg.exact(ball_or_nothing).mean() == Fraction(3, 2)

@@ -54,7 +54,7 @@ _PLAIN = frozenset({int, str, bool, float})
 
 
 class _Place(NamedTuple):
-    """Where in its list the item lies that a draw is to pick."""
+    """Where in its list the item lies that a draw is to pick. For a draw from a range, it is the number to give."""
 
     place: int
 
@@ -121,6 +121,7 @@ class LateDraws:
         self._choices: dict[int, Options] = {}
         self._names: dict[int, _Given] = {}
         self._urns: list[Urn] = []
+        self._shifts: dict[int, int] = {}  # that the program adds to each draw, to get a place in an urn
         self._ways: dict[Hashable, int] = {}  # of the unread draws of each site
         self._read: dict[int, int] | None = None
 
@@ -231,7 +232,7 @@ class LateDraws:
         calls, ends = range(self.calls, self.calls + count), range_of(name, given)
         values, self.calls = [self.script.get(call, NOW) for call in calls], calls[-1]
         if type(values[0]) is _Place:
-            return ends[0] + values[0].place if ends else given[0][values[0].place]
+            return values[0].place if ends else given[0][values[0].place]
         if not all(value in (range(*ends) if ends else given[0]) for value in values):
             self._runner.mismatch()
         return values if name == "choices" else values[0]
@@ -375,6 +376,7 @@ class LateDraws:
         [call] = [call for call, own in self._ranges.items() if own._ends is place._ends]
         self._picked(urn, call)
         del self._ranges[call]
+        self._shifts[call] = place._shift
         place._ends[:] = urn, urn, place._shift  # so that any other use of the place is a look
         urn._chosen.append(place._ends)
         return urn
@@ -427,7 +429,7 @@ class LateDraws:
             pile_of = {item: pile for pile, members in enumerate(deck.piles.members) for item in members}  # smallest
             for call, item in zip(urn._calls, self._draws.decks.completed(deck, sampler.below)):
                 first = next(place for place, other in enumerate(order) if pile_of[other] == pile_of[item])
-                script[call] = _Place(first)
+                script[call] = _Place(first - self._shifts.get(call, 0))
                 del order[first]
         rows = {-place: way for place, way in enumerate(self._rows, 1)}
         return script | self._names | rows | self._runner.pools.script(sampler)
