@@ -65,26 +65,8 @@ class Hooks:
     """Slots, since these are looked up in every pass of the program's loops."""
 
     __slots__ = (
-        "_handing_over",
-        "_in_order",
-        "_latest",
-        "_origins",
-        "_owed",
-        "_runner",
-        "_unspelt",
-        "arrays",
-        "draws",
-        "head",
-        "iterators",
-        "late",
-        "lists",
-        "scans",
-        "showing",
-        "sorting",
-        "stops",
-        "subscripts",
-        "sums",
-        "symmetry",
+        "_handing_over", "_in_order", "_latest", "_origins", "_owed", "_runner", "_unspelt", "arrays", "draws", "head",
+        "iterators", "late", "lists", "scans", "showing", "sorting", "stops", "subscripts", "sums", "symmetry",
     )  # fmt: skip
 
     iter, next, joined = staticmethod(iter), staticmethod(next), staticmethod(joined)

@@ -61,7 +61,7 @@ class Plan:
     straights: set[int] = field(default_factory=set)  # the loops that stand for all the statements of a function
     shuffles: bool = False  # some code names shuffle or permutation
     removes: bool = False  # some code calls a method named remove
-    takes_out: bool = False  # some code does that, pops or deletes an item
+    takes_out: bool = False  # some code calls pop or remove, or deletes an item
     sums: list[Operator] = field(default_factory=list)  # the operator of each sum that may be a count
     # The variables and attributes that such sums add to. Ours for a count's old value come with the name of the count.
     counted: dict[str, str] = field(default_factory=dict)

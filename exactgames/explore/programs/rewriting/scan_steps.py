@@ -70,7 +70,6 @@ def _sets_first(loop: ast.For, name: str) -> bool:
 
 def _is_temporary(name: str, loop: ast.For, function: ast.FunctionDef) -> bool:
     """Return whether no value that the loop gives the variable is read after it, and none from before is read in it."""
-
     updated = {node.target for node in ast.walk(function) if isinstance(node, ast.AugAssign)}
 
     def places(node: ast.AST) -> set[ast.Name]:
@@ -78,8 +77,7 @@ def _is_temporary(name: str, loop: ast.For, function: ast.FunctionDef) -> bool:
 
     covered: set[ast.Name] = set()
     for node in ast.walk(function):
-        is_around = node is not loop and loop in ast.walk(node)
-        if isinstance(node, ast.For) and not is_around and _sets_first(node, name):
+        if isinstance(node, ast.For) and (node is loop or loop not in ast.walk(node)) and _sets_first(node, name):
             covered.update(*map(places, node.body))
         elif isinstance(node, _COMPREHENSIONS) and any(name in bound_names(x.target) for x in node.generators):
             covered |= places(node) - places(node.generators[0].iter)
@@ -97,7 +95,9 @@ def steps_of_loops(function: ast.FunctionDef, local: Collection[str]) -> Iterato
     """Yield each loop that may be a scan. Its step gives a status, and then what is carried or returned."""
     if contains(function, ast.Global, ast.Nonlocal):
         return
-    for loop in (node for node in ast.walk(function) if isinstance(node, ast.For) and may_be_a_history(node.iter)):
+    for loop in ast.walk(function):
+        if not isinstance(loop, ast.For) or loop.orelse or not _may_be_a_history(loop.iter):
+            continue
         assigned = sorted(bound_names(loop.target).union(*map(bound_names, loop.body)))
         own = [name for name in assigned if _is_temporary(name, loop, function)]
         carried = [name for name in assigned if name not in own]
@@ -107,14 +107,14 @@ def steps_of_loops(function: ast.FunctionDef, local: Collection[str]) -> Iterato
         once.orelse = [ending := statement("return status, *values", status=GOING, values=values)]
         left = statement("return status, *values", status=LEFT, values=copy.deepcopy(values))
         ast.copy_location(ending, loop)
-        if not loop.orelse and (step := _step([once, ast.copy_location(left, loop)], carried, own, local)):
+        if step := _step([once, ast.copy_location(left, loop)], carried, own, local):
             yield loop, step._replace(returns=contains(loop, ast.Return))
 
 
 def step_of_comprehension(node: ast.ListComp | ast.GeneratorExp, local: Collection[str]) -> Step | None:
     """Return a step that gives a tuple of what the comprehension makes of one item, if it may be a scan."""
     clause, *others = (node := copy.deepcopy(node)).generators
-    if others or not may_be_a_history(clause.iter):
+    if others or not _may_be_a_history(clause.iter):
         return None
     body = [
         statement("target = item", target=clause.target, item=ITEM),
@@ -124,5 +124,5 @@ def step_of_comprehension(node: ast.ListComp | ast.GeneratorExp, local: Collecti
     return _step([ast.copy_location(part, node) for part in body], [], bound_names(node), local)
 
 
-def may_be_a_history(items: ast.expr) -> bool:
+def _may_be_a_history(items: ast.expr) -> bool:
     return isinstance(items, ast.Name | ast.Attribute | ast.Subscript)
